@@ -1,0 +1,5 @@
+"""Files and arrays in, a `Recording` out."""
+
+from chew_hub.readers.files import read
+
+__all__ = ["read"]

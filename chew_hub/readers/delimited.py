@@ -1,0 +1,103 @@
+"""Delimited text as people save it: any separator, decimal commas, titles and empty rows."""
+
+import csv
+import re
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_LINES_SAMPLED = 200
+_VALUE = re.compile(r"[-+]?[.,]?\d[-+\d\s.,:/eETZ]*([AP]M)?|nan", re.IGNORECASE)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    cells = line.split() if separator == " " else next(csv.reader([line], delimiter=separator), [])
+    return [cell.strip() for cell in cells]
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The first separator that splits most lines. Commas come late, as they may be decimal marks."""
+    for separator in _SEPARATORS:
+        if 2 * sum(len(_cells(line, separator)) > 1 for line in lines) > len(lines):
+            return separator
+    return ","
+
+
+def read_delimited(path: Path, header_word: str | None = None) -> pd.DataFrame:
+    """A table indexed by line number. Columns are numbered where the file has no header.
+
+    With `header_word`, the header is the first row holding that cell, and every cell stays text.
+    Otherwise it is the row of words above the first row of numbers.
+    """
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = [line.rstrip("\r\n")[: csv.field_size_limit()] for line in islice(file, _LINES_SAMPLED)]
+    filled = [line for line in lines if line.strip(" \t,;|")]
+    if not filled:
+        raise ValueError("is empty")
+    if "\0" in filled[0]:
+        raise ValueError("is not UTF-8 text; save it as CSV UTF-8")
+    titled = [line for line in filled if header_word and header_word in line.lower()]
+    separator = _find_separator(titled[-1:] if len(titled) == 1 else filled[len(filled) // 2 :])
+    rows = {number: cells for number, line in enumerate(lines) if any(cells := _cells(line, separator))}
+    header, first = _find_header(rows, header_word)
+    body = [cells for number, cells in rows.items() if number >= first]
+    width = max(len(cells) for cells in [header, *body])
+    decimal_comma = any(re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", cell) for row in body for cell in row)
+    table = pd.read_csv(
+        path,
+        sep=r"\s+" if separator == " " else separator,
+        names=range(width),
+        index_col=False,
+        skiprows=first,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        decimal="," if decimal_comma else ".",
+        dtype=str if header_word else None,
+        keep_default_na=not header_word,
+        na_values=[""],
+        low_memory=False,
+        encoding="utf-8-sig",
+        encoding_errors="strict" if header_word else "replace",
+    )
+    table.index += first + 1
+    names = dict(enumerate(header))
+    unused = [column for column in table if not names.get(column) and table[column].isna().all()]
+    table = table.drop(columns=unused).dropna(how="all").rename(columns=names)
+    if repeated := [name for name, count in Counter(table.columns).items() if count > 1]:
+        raise ValueError(f"has two columns named {repeated[0]!r}")
+    if table.empty:
+        raise ValueError("has no rows")
+    return table
+
+
+def _find_header(rows: dict[int, list[str]], header_word: str | None) -> tuple[list[str], int]:
+    """The header's cells, and the number of the first line after it."""
+    if header_word:
+        for number, cells in rows.items():
+            if header_word in (lowered := [cell.lower() for cell in cells]):
+                return lowered, number + 1
+        raise ValueError(f"has no column named {header_word!r}")
+    width = Counter(sum(map(bool, cells)) for cells in reversed(rows.values())).most_common(1)[0][0]
+    header: list[str] = []
+    for number, cells in rows.items():
+        values = sum(bool(_VALUE.fullmatch(cell)) for cell in cells)
+        if 2 * values >= width and _VALUE.fullmatch(next(filter(None, cells))) or values == width - 1 > 1:
+            return header, number
+        if sum(map(bool, cells)) >= width - 1 and not values:
+            header = cells
+    raise ValueError("has no rows of numbers")
+
+
+def numbers(column: pd.Series) -> pd.Series:
+    """A column as numbers, with NaN for empty cells. Other text is an error naming its line."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    text = column.astype("string").str.strip().str.replace(",", ".").replace("", pd.NA)
+    converted = pd.to_numeric(text, errors="coerce").astype(float)
+    if (unread := converted.isna() & text.notna()).any():
+        line = unread.idxmax()
+        raise ValueError(f"line {line}: {column[line]!r} in column {column.name!r} is not a number")
+    return converted

@@ -1,0 +1,109 @@
+"""`read`: picks the reader for a file, a folder or a pair of earbuds."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from chew_hub.readers.arrays import pcm_to_float, read_npy
+from chew_hub.readers.earbuds import EARBUD_CHANNELS, Earbud, align, alone, join, left_then_right, side_in_name
+from chew_hub.readers.errors import naming
+from chew_hub.readers.layout import UNNAMED
+from chew_hub.readers.oe import read_oe
+from chew_hub.readers.openearable_app import read_app_export
+from chew_hub.readers.sound import SOUND_SUFFIXES, read_sound
+from chew_hub.readers.table import TABLE_SUFFIXES, is_unix_time, read_table
+from chew_hub.recording import MAX_DURATION_S, Recording
+
+PathLike = str | os.PathLike[str]
+
+
+def read(
+    path: PathLike,
+    second: PathLike | None = None,
+    *,
+    sync: Sequence[PathLike] | PathLike | None = None,
+    offset_s: float | None = None,
+    sampling_rate: float | None = None,
+    inner_first: bool = False,
+) -> Recording:
+    """Reads one recording. Sound stays on disk until it is used.
+
+    Args:
+        path: An .oe, sound, table or .npy file, an OpenEarable app export, or a folder with an .oe pair.
+        second: The other earbud's file. Where neither file says which ear it is from, `path` is the left.
+        sync: The pair of files (or their folder) holding the alignment signal of the same power cycle.
+        offset_s: The right earbud's clock minus the left's, if known.
+        sampling_rate: For files that hold no times.
+        inner_first: Read .oe microphone frames as inner, outer instead of outer, inner.
+    """
+    if sync is not None and offset_s is not None:
+        raise ValueError("pass sync= or offset_s=, not both")
+
+    def earbuds_in(paths: Sequence[PathLike]) -> list[Earbud]:
+        found = [earbud for one in paths for earbud in _read_earbuds(Path(one), sampling_rate, inner_first)]
+        if len(found) > 2:
+            raise ValueError(f"{paths[0]} holds {len(found)} earbuds' files; one recording has one or two")
+        return found
+
+    is_earbud = second is not None or Path(path).is_dir() or Path(path).suffix.lower() == ".oe"
+    earbuds = earbuds_in([path] if second is None else [path, second]) if is_earbud else []
+    if len(earbuds) < 2:
+        if sync is not None or offset_s is not None:
+            raise ValueError("sync= and offset_s= align two earbuds, but there is only one")
+        return _from_zero(alone(earbuds[0]) if earbuds else _read_signal(Path(path), sampling_rate))
+
+    if second is None and not any(earbud.side for earbud in earbuds):
+        raise ValueError(f"{path} holds two earbuds, but no file name says which is left and which right")
+    sync_pair = None
+    if sync is not None:
+        synced = earbuds_in([sync] if isinstance(sync, str | os.PathLike) else sync)
+        if len(synced) != 2:
+            raise ValueError("sync= takes the left and the right earbud's alignment recordings")
+        sync_pair = left_then_right(*synced)
+    left, right = left_then_right(*earbuds)
+    return _from_zero(join(left, right, align(left, right, sync_pair, offset_s)))
+
+
+def _read_signal(path: Path, sampling_rate: float | None) -> Recording:
+    suffix = path.suffix.lower()
+    with naming(path):
+        if suffix in SOUND_SUFFIXES:
+            stream, notes = read_sound(path)
+            return Recording({UNNAMED: stream}, notes=notes)
+        if suffix in TABLE_SUFFIXES:
+            return Recording({UNNAMED: read_table(path, sampling_rate)})
+        if suffix == ".npy":
+            return Recording({UNNAMED: read_npy(path, sampling_rate)})
+        known = ", ".join(sorted({".oe", ".npy", *SOUND_SUFFIXES, *TABLE_SUFFIXES}))
+        raise ValueError(f"is of no known type; expected one of {known}")
+
+
+def _read_earbuds(path: Path, sampling_rate: float | None, inner_first: bool) -> list[Earbud]:
+    if path.is_dir():
+        files = [f for f in sorted(path.iterdir()) if f.suffix.lower() == ".oe" and f.name[:2] != "._"]
+        if len(files) > 2:
+            raise ValueError(f"{path} holds {len(files)} .oe files; one recording has one or two")
+        earbuds = [earbud for file in files for earbud in _read_earbuds(file, None, inner_first)]
+        if earbuds := earbuds or read_app_export(path):
+            return earbuds
+        raise ValueError(f"{path} holds neither .oe files nor an OpenEarable app export")
+    if path.suffix.lower() == ".oe":
+        with naming(path):
+            return [read_oe(path, inner_first)]
+    recording = _read_signal(path, sampling_rate)
+    sound = pcm_to_float(recording.streams[UNNAMED])
+    if sound.channel_count > 2 or not sound.length:
+        raise ValueError(f"{path}: one earbud's sound is one channel (inner) or two (inner, outer), not empty")
+    mic = replace(sound, channels=EARBUD_CHANNELS["mic"][: sound.channel_count])
+    return [Earbud(path.name, side_in_name(path.name), {"mic": mic}, recording.notes)]
+
+
+def _from_zero(recording: Recording) -> Recording:
+    first_s = min(stream.start_s for stream in recording.streams.values())
+    if recording.duration_s - first_s > MAX_DURATION_S:
+        raise ValueError(f"the sensors' times span more than the limit of {MAX_DURATION_S // 86400} days")
+    streams = {name: replace(s, start_s=s.start_s - first_s) for name, s in recording.streams.items()}
+    start_time = datetime.fromtimestamp(first_s, UTC).isoformat() if is_unix_time(first_s) else None
+    return replace(recording, streams=streams, start_time=start_time)

@@ -1,0 +1,61 @@
+"""Whatever a user passes as one recording, as a `Recording` in a task's layout."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from chew_hub.readers.arrays import array_stream
+from chew_hub.readers.files import read
+from chew_hub.readers.layout import UNNAMED, Channels, Layout, conform
+from chew_hub.readers.rows import from_row, is_row
+from chew_hub.readers.units import Units
+from chew_hub.recording import LazySamples, Recording
+
+Rates = float | Mapping[str, float] | None
+
+
+def as_recording(
+    inputs: Any, layout: Layout, sampling_rate: Rates = None, channels: Channels = None, units: Units = None
+) -> Recording:
+    """`inputs` is an array, a dict of arrays by stream, a path, a data set row or a `Recording`."""
+    first = next(iter(layout))
+
+    def rate_of(name: str) -> float | None:
+        return sampling_rate.get(name) if isinstance(sampling_rate, Mapping) else sampling_rate
+
+    if isinstance(inputs, str | os.PathLike):
+        inputs = read(inputs, sampling_rate=rate_of(first))
+    elif is_row(inputs):
+        inputs = from_row(inputs)
+
+    if isinstance(inputs, Recording):
+        recording = inputs if channels else _mix_down_plain_stereo(inputs, layout)
+    elif isinstance(inputs, Mapping):
+        recording = _from_arrays(inputs, layout, {name: rate_of(name) for name in inputs})
+    else:
+        recording = Recording({UNNAMED: array_stream(inputs, rate_of(first))})
+    return conform(recording, layout, channels, units)
+
+
+def _from_arrays(arrays: Mapping[str, Any], layout: Layout, rates: dict[str, float | None]) -> Recording:
+    if not arrays or arrays.keys() - layout.keys():
+        raise ValueError(f"expected streams among {', '.join(layout)}; got {', '.join(map(str, arrays)) or 'none'}")
+    if unrated := [name for name, rate in rates.items() if rate is None]:
+        raise ValueError(f"pass sampling_rate= for {unrated[0]}, as in sampling_rate={{{unrated[0]!r}: Hz}}")
+    streams = {name: array_stream(array, rates[name]) for name, array in arrays.items()}
+    lasting = {name: stream.end_s for name, stream in streams.items() if stream.length}
+    if len(set(rates.values())) == 1 and lasting and max(lasting.values()) > 2 * min(lasting.values()):
+        lengths = ", ".join(f"{name} {seconds:.3g} s" for name, seconds in lasting.items())
+        raise ValueError(f"at one rate the streams last {lengths}; give sampling_rate= a rate for each stream")
+    return Recording(streams)
+
+
+def _mix_down_plain_stereo(recording: Recording, layout: Layout) -> Recording:
+    """An ordinary stereo file does not say where its microphones were, so it counts as one."""
+    stream = recording.streams.get(UNNAMED)
+    if stream is None or stream.channel_count != 2 or stream.channels or not next(iter(layout.values())).is_sound:
+        return recording
+    mono = replace(stream, samples=LazySamples((1, stream.length), lambda a, b: stream.read(a, b).mean(0)[None]))
+    mixed = replace(recording, streams={UNNAMED: mono})
+    return mixed.with_notes("the file's two channels were mixed into one; say which they are with channels=")

@@ -1,0 +1,101 @@
+"""Which streams and channels a task expects, and fitting a recording to them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from chew_hub.readers.arrays import pcm_to_float
+from chew_hub.readers.units import Units, to_standard_units
+from chew_hub.recording import Recording, Stream
+
+# The stream of a bare array or a file that does not say which sensor it came from.
+UNNAMED = "signal"
+_SYNONYMS = {"l": "left", "r": "right", "accel": "acc", "accelerometer": "acc", "acceleration": "acc"}
+_SYNONYMS |= {"gyr": "gyro", "gyroscope": "gyro", "microphone": "mic"}
+
+Channels = Sequence[str] | Mapping[str, Sequence[str]] | None
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """A stream's channels, in order.
+
+    `shorter` lists the other channel counts that need no names, and `aliases` other accepted names.
+    """
+
+    channels: tuple[str, ...]
+    shorter: tuple[tuple[str, ...], ...] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    is_sound: bool = False
+
+    def channel_named(self, name: str, stream: str) -> str | None:
+        known = {**{channel: channel for channel in self.channels}, **self.aliases}
+        spellings = {_words(spelling) - {stream}: channel for spelling, channel in known.items()}
+        return spellings.get(_words(name) - {stream})
+
+
+Layout = Mapping[str, Sensor]
+
+
+def _words(name: str) -> frozenset[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
+    spaced = re.sub(r"\b([ag])([xyz])\b", lambda m: f"{'acc' if m[1] == 'a' else 'gyro'} {m[2]}", spaced)
+    return frozenset(_SYNONYMS.get(word, word) for word in re.findall(r"[^\W_]+", spaced))
+
+
+def conform(recording: Recording, layout: Layout, channels: Channels = None, units: Units = None) -> Recording:
+    """The recording with the layout's stream names, channel names and units."""
+    first = next(iter(layout))
+    if isinstance(channels, str):
+        channels = channels.split(",")
+    if channels is not None and not isinstance(channels, Mapping):
+        channels = {next(iter(recording.streams)) if len(recording.streams) == 1 else first: channels}
+    named = channels or {}
+    if strangers := named.keys() - recording.streams.keys() - layout.keys():
+        raise ValueError(f"channels= names the stream {min(strangers)!r}; expected {', '.join(layout)}")
+    streams: dict[str, Stream] = {}
+    for name, stream in recording.streams.items():
+        if name == UNNAMED:
+            given = named.get(UNNAMED) or named.get(first)
+            found = _split(replace(stream, channels=tuple(given)) if given else stream, layout, bool(given))
+            streams |= found or {first: _name_channels(stream, first, layout[first], given)}
+        elif name in layout:
+            streams[name] = _name_channels(stream, name, layout[name], named.get(name) or stream.channels)
+        else:
+            raise ValueError(f"unknown stream {name!r}; expected {', '.join(layout)}")
+    for name, stream in streams.items():
+        streams[name] = pcm_to_float(stream) if layout[name].is_sound else to_standard_units(stream, units)
+    return replace(recording, streams=streams)
+
+
+def _split(stream: Stream, layout: Layout, must_use_all: bool) -> dict[str, Stream]:
+    """The streams that a table's column names point to."""
+    streams = {}
+    for name, sensor in layout.items():
+        rows = [row for row, column in enumerate(stream.channels) if sensor.channel_named(column, name)]
+        if rows:
+            columns = [stream.channels[row] for row in rows]
+            streams[name] = _name_channels(stream.select(rows, columns), name, sensor, columns)
+    if must_use_all and sum(part.channel_count for part in streams.values()) != stream.channel_count:
+        return {}
+    return streams
+
+
+def _name_channels(stream: Stream, name: str, sensor: Sensor, names: Sequence[str] | None) -> Stream:
+    expected = f"{len(sensor.channels)} channels ({', '.join(sensor.channels)})"
+    if not names:
+        options = [sensor.channels, *sensor.shorter]
+        fitting = next((option for option in options if len(option) == stream.channel_count), None)
+        if fitting is None:
+            others = "".join(f" or {len(option)}" for option in sensor.shorter)
+            raise ValueError(
+                f"{name} has {stream.channel_count} channels; expected {expected}{others}. "
+                "For any other set, say which they are with channels="
+            )
+        return replace(stream, channels=fitting)
+    matched = [sensor.channel_named(channel, name) for channel in names]
+    if None in matched:
+        raise ValueError(f"{name} has no channel {names[matched.index(None)]!r}; expected {expected}")
+    if len(set(matched)) < len(matched):
+        raise ValueError(f"{name} has a channel named twice: {', '.join(names)}")
+    return replace(stream, channels=tuple(filter(None, matched)))

@@ -1,0 +1,116 @@
+"""Tables of samples, with a time column or a given rate."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chew_hub.readers.arrays import array_stream
+from chew_hub.readers.delimited import numbers, read_delimited
+from chew_hub.recording import Stream
+from chew_hub.signal.timestamps import regularise, typical_period
+
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
+_TIME_NAME = re.compile(r"(.*[\W_])?(time|timestamps?|datetime|seconds?)([\W_].*|[mun]?s)?|ts?([\W_].*)?")
+_TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_UNIT_IN_NAME = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
+# Stamps of unknown unit are read so that the rate lies between this and 1,000 times this.
+_SLOWEST_HZ = 9.0
+_UNIX_TIME_S = (1e9, 4e9)
+
+
+def is_unix_time(seconds: float) -> bool:
+    return _UNIX_TIME_S[0] < seconds < _UNIX_TIME_S[1]
+
+
+def read_table(path: Path, sampling_rate: float | None = None, time_unit: str | None = None) -> Stream:
+    """The numeric columns as one stream, starting at the first stamp. Stamps win over `sampling_rate`."""
+    table = read_delimited(path)
+    clocks = [name for name in table if _TIME_NAME.fullmatch(str(name).lower())]
+    if not clocks and _looks_like_a_clock(table.iloc[:, 0]) and isinstance(table.columns[0], int):
+        clocks = [table.columns[0]]
+    if clocks:
+        table = table[table[clocks[0]].notna()]
+    columns = [name for name in table if name not in clocks and not _is_words(table[name])]
+    if not columns:
+        raise ValueError("has no column of samples")
+    values = np.stack([numbers(table[name]).to_numpy(float) for name in columns])
+    if clocks:
+        stamps_s = _seconds(table[clocks[0]], sampling_rate, time_unit)
+        stream = regularise(stamps_s, values, lambda row: f"line {table.index[row]}")
+    else:
+        stream = replace(array_stream(values[0], sampling_rate), samples=values)
+    if not all(isinstance(name, str) for name in columns):
+        return stream
+    parts = [match.groups() if (match := _UNIT_IN_NAME.fullmatch(name)) else (name, "") for name in columns]
+    return replace(stream, channels=tuple(name for name, _ in parts), units=tuple(unit for _, unit in parts))
+
+
+def _is_words(column: pd.Series) -> bool:
+    if pd.api.types.is_numeric_dtype(column):
+        return False
+    return column.dropna().head(100).astype(str).str.contains(r"^\s*[-+.\d]").mean() < 0.5
+
+
+def _is_dates(column: pd.Series) -> bool:
+    return not pd.api.types.is_numeric_dtype(column) and ":" in str(column.iloc[0])
+
+
+def _looks_like_a_clock(column: pd.Series) -> bool:
+    if _is_dates(column) or _is_words(column):
+        return _is_dates(column)
+    return len(column) > 20 and bool((numbers(column).diff(10).dropna() > 0).mean() > 0.99)
+
+
+def _seconds(column: pd.Series, sampling_rate: float | None, time_unit: str | None) -> np.ndarray:
+    if _is_dates(column):
+        return _dates_to_seconds(column)
+    stamps = numbers(column).to_numpy(float)
+    if not np.isfinite(stamps).all():
+        raise ValueError(f"line {column.index[np.isfinite(stamps).argmin()]}: the time is not finite")
+    words = re.findall(r"[a-z]+", str(column.name).lower().replace("µ", "u"))
+    unit = time_unit or next((word for word in words if word in _TICKS_PER_SECOND), None)
+    if unit:
+        return stamps / _TICKS_PER_SECOND[unit]
+    period = typical_period(stamps, np.arange(len(stamps)))
+    rates = {ticks: ticks / period for ticks in _TICKS_PER_SECOND.values()}
+    # A clock counting from boot in a finer unit can also land on a Unix time, but not with a sensor's rate.
+    ticks = next((t for t, rate in rates.items() if is_unix_time(np.median(stamps) / t) and rate > 0.9), None)
+    slowest_hz = sampling_rate / 30 if sampling_rate else _SLOWEST_HZ
+    return stamps / (ticks or next((t for t, rate in rates.items() if rate >= slowest_hz), 1e9))
+
+
+def _dates_to_seconds(column: pd.Series) -> np.ndarray:
+    text = column.astype(str).str.strip().str.replace(",", ".")
+    if re.match(r"\d{1,2}:", text.iloc[0]):
+        stamps = pd.to_timedelta(text, errors="coerce").dt.total_seconds()
+        stamps += 86400 * (stamps.diff() < -23.5 * 3600).cumsum()
+    else:
+        stamps = _dated_seconds(text)
+    if stamps.isna().any():
+        line = stamps.isna().idxmax()
+        raise ValueError(f"line {line}: {column[line]!r} is not a time")
+    seconds = stamps.to_numpy(float)
+    if re.search(r"(Z|:\d\d(\.\d+)?\s?[-+]\d\d:?\d\d)$", text.iloc[0]):
+        return seconds
+    # Local time: a step of one hour, on the hour and at night, is a daylight-saving change.
+    steps = np.diff(seconds, prepend=seconds[0])
+    changed = (np.abs(np.abs(steps) - 3600) < 1) & (seconds % 3600 < 1) & (seconds % 86400 < 5 * 3600)
+    return seconds - 3600 * np.cumsum(np.sign(steps) * changed)
+
+
+def _dated_seconds(text: pd.Series) -> pd.Series:
+    epoch = pd.Timestamp(0, tz="UTC")
+    if re.match(r"\d{4}-", text.iloc[0]):
+        return (pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce") - epoch).dt.total_seconds()
+    day_first, month_first = (
+        (pd.to_datetime(text, format="mixed", dayfirst=order, utc=True, errors="coerce") - epoch).dt.total_seconds()
+        for order in (True, False)
+    )
+    # Only midnight can tell 01/02 from 02/01, and then one reading leaps by a month.
+    stamps = min(day_first, month_first, key=lambda seconds: seconds.max() - seconds.min())
+    if day_first.iloc[0] != month_first.iloc[0]:
+        stamps -= stamps.iloc[0] // 86400 * 86400  # The date is uncertain, so keep the time of day alone.
+    return stamps

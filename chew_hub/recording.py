@@ -1,0 +1,127 @@
+"""The one in-memory form of a recording: named streams on a shared clock, with labelled intervals."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+MAX_DURATION_S = 14 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class LazySamples:
+    """Samples made on demand, so that a long recording never has to fit in memory.
+
+    `read(start, stop)` is only asked for a non-empty range inside `shape`, which is (channels, time).
+    """
+
+    shape: tuple[int, int]
+    read: Callable[[int, int], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """Evenly spaced samples of one sensor, (channels, time). A gap is a stretch of NaN.
+
+    `channels` is empty where the source does not name them, and `units` where it does not state them.
+    """
+
+    samples: np.ndarray | LazySamples
+    sampling_rate: float
+    channels: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    start_s: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.sampling_rate < np.inf:
+            raise ValueError(f"sampling_rate must be a positive number of Hz, not {self.sampling_rate}")
+        if self.channels and len(self.channels) != self.channel_count:
+            raise ValueError(f"{len(self.channels)} channels are named, but there are {self.channel_count}")
+
+    @property
+    def channel_count(self) -> int:
+        return self.samples.shape[0]
+
+    @property
+    def length(self) -> int:
+        return self.samples.shape[1]
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.length / self.sampling_rate
+
+    @property
+    def data(self) -> np.ndarray:
+        """All samples as float32."""
+        return self.read(0, self.length)
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        """A float32 copy of samples `start` to `stop`, with NaN beyond either end."""
+        block = np.empty((self.channel_count, stop - start), np.float32)
+        first, last = max(start, 0), min(stop, self.length)
+        if last - first < stop - start:
+            block.fill(np.nan)
+        if first < last:
+            source = self.samples
+            held = source.read(first, last) if isinstance(source, LazySamples) else source[:, first:last]
+            block[:, first - start : last - start] = held
+        return block
+
+    def read_seconds(self, start_s: float, duration_s: float) -> np.ndarray:
+        """Like `read`, by the recording's clock."""
+        first = round((start_s - self.start_s) * self.sampling_rate)
+        return self.read(first, first + round(duration_s * self.sampling_rate))
+
+    def transformed(self, transform: Callable[[np.ndarray], np.ndarray]) -> "Stream":
+        """A view that passes every block through a sample-by-sample `transform`."""
+        lazy = LazySamples((self.channel_count, self.length), lambda a, b: transform(self.read(a, b)))
+        return replace(self, samples=lazy)
+
+    def select(self, rows: Sequence[int], channels: Sequence[str]) -> "Stream":
+        """A view of some channels under new names."""
+        if list(rows) == list(range(self.channel_count)):
+            return replace(self, channels=tuple(channels))
+        lazy = LazySamples((len(rows), self.length), lambda a, b: self.read(a, b)[list(rows)])
+        units = tuple(self.units[row] for row in rows) if self.units else ()
+        return replace(self, samples=lazy, channels=tuple(channels), units=units)
+
+
+class Interval(NamedTuple):
+    """A labelled half-open stretch, in seconds. A point in time has `start == end`."""
+
+    start: float
+    end: float
+    label: str
+
+
+class Alignment(NamedTuple):
+    """How two earbuds were put on one clock.
+
+    `offset_s` is the right earbud's clock minus the left's, and None where no offset could be found.
+    `method` is "given", "sync recording", "shared sound", "wall clock" or "failed".
+    """
+
+    offset_s: float | None
+    method: str
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Streams recorded together. Times are seconds from the first sample.
+
+    `start_time` is that sample's ISO 8601 time, where known. `notes` say what was lost or left out.
+    """
+
+    streams: Mapping[str, Stream]
+    intervals: tuple[Interval, ...] = ()
+    start_time: str | None = None
+    alignment: Alignment | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def duration_s(self) -> float:
+        return max((stream.end_s for stream in self.streams.values()), default=0.0)
+
+    def with_notes(self, *notes: str) -> "Recording":
+        return replace(self, notes=tuple(dict.fromkeys(self.notes + notes)))

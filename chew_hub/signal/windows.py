@@ -1,0 +1,64 @@
+"""Overlapping windows: where they lie, which time each stands for, and their training labels."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from chew_hub.recording import Interval
+
+_SLACK_S = 1e-3
+
+
+@dataclass(frozen=True)
+class WindowGrid:
+    """Windows of `window_s` every `hop_s`, as many as fit in `duration_s`."""
+
+    duration_s: float
+    window_s: float
+    hop_s: float
+
+    def __len__(self) -> int:
+        return max(0, int((self.duration_s + _SLACK_S - self.window_s) // self.hop_s) + 1)
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.arange(len(self)) * self.hop_s
+
+    @property
+    def edges(self) -> np.ndarray:
+        """Window i stands for `edges[i]` to `edges[i + 1]`, so that no second is counted twice."""
+        inner = self.starts[1:] + (self.window_s - self.hop_s) / 2
+        return np.concatenate([[0.0], inner, [self.duration_s]])
+
+    def labels(
+        self, intervals: Sequence[Interval], interruptions: Collection[str] = (), exclusion_s: float = 0.0
+    ) -> np.ndarray:
+        """Each window's label, or "" unless it lies wholly under one label and touches no other.
+
+        An interval labelled with one of `interruptions` unlabels the windows within `exclusion_s` of it.
+        """
+        starts, ends = self.starts, self.starts + self.window_s
+        labels = np.full(len(self), "", object)
+        touched = np.full(len(self), "", object)
+        doubtful = np.zeros(len(self), bool)
+        for start, end, label in _joined(intervals):
+            margin = exclusion_s if label in interruptions else 0
+            near = slice(
+                np.searchsorted(ends, start - margin + _SLACK_S), np.searchsorted(starts, end + margin - _SLACK_S)
+            )
+            doubtful[near] |= label in interruptions or (touched[near] != "") & (touched[near] != label)
+            touched[near] = label
+            labels[np.searchsorted(starts, start - _SLACK_S) : np.searchsorted(ends, end + _SLACK_S)] = label
+        labels[doubtful] = ""
+        return labels
+
+
+def _joined(intervals: Sequence[Interval]) -> list[Interval]:
+    joined: list[Interval] = []
+    for interval in sorted(intervals, key=lambda interval: (interval.label, interval.start)):
+        if joined and joined[-1].label == interval.label and interval.start <= joined[-1].end + _SLACK_S:
+            joined[-1] = joined[-1]._replace(end=max(joined[-1].end, interval.end))
+        else:
+            joined.append(interval)
+    return joined
