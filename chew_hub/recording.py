@@ -123,5 +123,10 @@ class Recording:
     def duration_s(self) -> float:
         return max((stream.end_s for stream in self.streams.values()), default=0.0)
 
+    @property
+    def is_aligned(self) -> bool:
+        """False where two devices' clocks could not be matched."""
+        return self.alignment is None or self.alignment.offset_s is not None
+
     def with_notes(self, *notes: str) -> "Recording":
         return replace(self, notes=tuple(dict.fromkeys(self.notes + notes)))

@@ -1,0 +1,18 @@
+"""One `datasets` builder for each source, all with the same row schema."""
+
+from typing import Any
+
+from datasets import DatasetDict
+
+from chew_hub.datasets.earbud_study import EarbudStudy
+from chew_hub.datasets.simulated_earbuds import SimulatedEarbuds
+
+BUILDERS = {"earbuds": EarbudStudy, "simulated-earbuds": SimulatedEarbuds}
+
+
+def build(name: str, **options: Any) -> DatasetDict:
+    if name not in BUILDERS:
+        raise ValueError(f"unknown data set {name!r}; expected {', '.join(BUILDERS)}")
+    builder = BUILDERS[name](**options)
+    builder.download_and_prepare()
+    return builder.as_dataset()

@@ -1,0 +1,72 @@
+"""The row schema, and the builder that every source extends."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import datasets
+from datasets import List, Value
+from datasets.fingerprint import Hasher
+
+from chew_hub.readers.rows import ROW_FORMAT_VERSION, TEXT_COLUMNS
+
+_TEXT, _SECONDS = Value("string"), Value("float64")
+ROW_FEATURES = datasets.Features(
+    {
+        "format_version": Value("int32"),
+        **dict.fromkeys(TEXT_COLUMNS, _TEXT),
+        "streams": List(
+            {
+                "name": _TEXT,
+                "sampling_rate": Value("float64"),
+                "start_s": _SECONDS,
+                "channels": List(_TEXT),
+                "units": List(_TEXT),
+                "samples": List(List(Value("float32"))),
+            }
+        ),
+        "intervals": List({"start": _SECONDS, "end": _SECONDS, "label": _TEXT}),
+        "start_time": _TEXT,
+        "alignment": {"offset_s": _SECONDS, "method": _TEXT},
+        "notes": List(_TEXT),
+    }
+)
+
+
+def _state(folder: Path, pattern: str = "*") -> list[tuple[str, int, int]]:
+    paths = (Path(root, name) for root, _, names in os.walk(folder, followlinks=True) for name in names)
+    return sorted((str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in paths if p.match(pattern) and p.exists())
+
+
+class RecordingBuilder(datasets.GeneratorBasedBuilder):
+    """Subclasses implement `rows`. There is one split, `train`: split by `subject` yourself, or use folds."""
+
+    VERSION = datasets.Version(f"{ROW_FORMAT_VERSION}.0.0")
+    DEFAULT_WRITER_BATCH_SIZE = 4
+
+    def __init__(self, folder: str | Path | None, settings: Any, cache_dir: str | Path | None) -> None:
+        self.folder = Path(folder).resolve() if folder is not None else None
+        if self.folder and not self.folder.is_dir():
+            raise FileNotFoundError(f"{folder} is not a folder")
+        # The cache must not outlive a change to the files, or to the code that reads them.
+        state = (self.folder and _state(self.folder), _state(Path(__file__).parents[1], "*.py"), settings)
+        super().__init__(cache_dir=cache_dir and str(cache_dir), config_name=Hasher.hash(state))
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        raise NotImplementedError
+
+    def download_and_prepare(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super().download_and_prepare(*args, **kwargs)
+        except datasets.exceptions.DatasetGenerationError as error:
+            raise error.__cause__ or error from None  # The cause names the file and the line.
+
+    def _info(self) -> datasets.DatasetInfo:
+        return datasets.DatasetInfo(description=self.__doc__ or "", features=ROW_FEATURES)
+
+    def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
+        return [datasets.SplitGenerator(name="train")]
+
+    def _generate_examples(self, **kwargs: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+        return enumerate(self.rows())

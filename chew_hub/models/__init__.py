@@ -1,0 +1,21 @@
+"""The models, one folder each, registered with the transformers Auto classes."""
+
+from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, AutoModelForAudioClassification
+
+from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
+from chew_hub.models.ear_contrast import (
+    EarContrastConfig,
+    EarContrastFeatureExtractor,
+    EarContrastForChewingSide,
+)
+
+MODELS = (
+    (ChompConfig, ChompForChewingSide, ChompFeatureExtractor),
+    (EarContrastConfig, EarContrastForChewingSide, EarContrastFeatureExtractor),
+)
+
+for config_class, model_class, extractor_class in MODELS:
+    AutoConfig.register(config_class.model_type, config_class)
+    AutoModel.register(config_class, model_class)
+    AutoModelForAudioClassification.register(config_class, model_class)
+    AutoFeatureExtractor.register(config_class, extractor_class)

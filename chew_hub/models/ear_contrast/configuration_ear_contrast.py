@@ -1,0 +1,29 @@
+from collections.abc import Sequence
+
+from chew_hub.models.earbuds import ChewingSideConfig
+
+# Sensor -> (planes, bands, frames) of its map for a 2 s window.
+MAP_SHAPES = {"mic": (1, 32, 127), "bone": (1, 8, 127), "imu": (2, 16, 32)}
+CUE_GROUPS = ("inner", "outer", "bone", "imu")
+CUE_SIZE = 16
+
+
+class EarContrastConfig(ChewingSideConfig):
+    """The bundled chewing-side model.
+
+    Args:
+        hidden_size: Channels of each sensor's temporal convolutions.
+        embedding_size: Features that each sensor hands to the gate.
+        sensor_weights: The say of mic, bone and imu in whether a window is chewing, where they are present.
+        dropout: Before each sensor's embedding.
+    """
+
+    model_type = "ear_contrast"
+
+    hidden_size: int = 64
+    embedding_size: int = 48
+    sensor_weights: Sequence[float] = (1.0, 0.7, 0.2)
+    dropout: float = 0.1
+    kind_threshold: float = 0.75
+    neighbour_weight: float = 0.6
+    num_anchors: int = 1536

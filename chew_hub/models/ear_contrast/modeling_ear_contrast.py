@@ -1,0 +1,101 @@
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from chew_hub.models.ear_contrast.configuration_ear_contrast import (
+    CUE_GROUPS,
+    CUE_SIZE,
+    MAP_SHAPES,
+    EarContrastConfig,
+)
+from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
+
+_RANGE_DB = 55.0
+_SILENCE_LOGIT = -10.0
+_CUE_LIMIT_DB = 12.0
+
+
+class MapEncoder(nn.Module):
+    """Narrow filters across bands, then dilated ones across time, long enough to span two chews."""
+
+    def __init__(self, config: EarContrastConfig, planes: int, bands: int, keeps_level: bool) -> None:
+        super().__init__()
+        self.keeps_level = keeps_level
+        hidden = config.hidden_size
+
+        def spectral(inputs: int, outputs: int, width: int, stride: int) -> list[nn.Module]:
+            convolution = nn.Conv2d(inputs, outputs, (3, width), (2, stride), (1, width // 2), bias=False)
+            return [convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
+
+        def temporal(inputs: int, width: int, dilation: int) -> nn.Module:
+            convolution = nn.Conv1d(inputs, hidden, width, padding="same", dilation=dilation, bias=False)
+            return nn.Sequential(convolution, nn.BatchNorm1d(hidden), nn.ReLU(inplace=True))
+
+        self.spectral = nn.Sequential(*spectral(2 * planes, 16, 5, 2), *spectral(16, 32, 3, 2), *spectral(32, 32, 3, 1))
+        self.mix = temporal(32 * bands // 8, 1, 1)
+        self.temporal = nn.ModuleList(temporal(hidden, 3, dilation) for dilation in (1, 3, 7))
+        self.embed = nn.Sequential(nn.Dropout(config.dropout), nn.Linear(2 * hidden, config.embedding_size), nn.Tanh())
+        self.gate = nn.Linear(config.embedding_size, 1)
+
+    def forward(self, decibels: torch.Tensor) -> torch.Tensor:
+        relative = (decibels - decibels.amax((2, 3), keepdim=True)).clamp(min=-_RANGE_DB)
+        if self.keeps_level:
+            planes = torch.cat([relative / 10 + 2, decibels / 20 + 1.5], 1)
+        else:
+            planes = torch.cat([relative / 20 + 1.5, (relative - relative.mean(3, keepdim=True)) / 8], 1)
+        hidden = self.mix(self.spectral(planes.contiguous(memory_format=torch.channels_last)).flatten(1, 2))
+        for layer in self.temporal:
+            hidden = hidden + layer(hidden)
+        return self.embed(torch.cat([hidden.mean(2), hidden.amax(2)], 1))
+
+
+class EarContrastForChewingSide(WindowClassifier):
+    """Sensors vote separately, so any subset works. The side is linear in the cues and has no bias."""
+
+    config_class = EarContrastConfig
+
+    def __init__(self, config: EarContrastConfig) -> None:
+        super().__init__(config)
+        self.encoders = nn.ModuleDict(
+            {name: MapEncoder(config, *shape[:2], keeps_level=name == "imu") for name, shape in MAP_SHAPES.items()}
+        )
+        self.side = nn.Linear(len(CUE_GROUPS) * CUE_SIZE, 1, bias=False)
+        embedding = len(MAP_SHAPES) * (config.embedding_size + 1)
+        self.calibration = Calibration(config, embedding, len(CUE_GROUPS), CUE_SIZE)
+        self.post_init()
+
+    def encode(self, labels: torch.Tensor | None = None, **features: torch.Tensor) -> Encoding:
+        heard, cue_mask = features["heard"].bool(), features["cue_mask"].bool()
+        cues = features["cues"].to(self.dtype).clamp(-_CUE_LIMIT_DB, _CUE_LIMIT_DB)
+        embeddings = cues.new_zeros(*heard.shape, self.config.embedding_size)
+        gates = cues.new_zeros(heard.shape)
+        for column, (name, encoder) in enumerate(self.encoders.items()):
+            if len(rows := heard[:, column].nonzero()[:, 0]):
+                embedding = encoder(features[name][rows].to(self.dtype))
+                embeddings[rows, column] = embedding.to(cues.dtype)
+                gates[rows, column] = encoder.gate(embedding)[:, 0].to(cues.dtype)  # type: ignore[operator]
+        shares = F.normalize(heard * cues.new_tensor(self.config.sensor_weights), p=1, dim=1)
+        gate = torch.where(heard.any(1), (gates * shares).sum(1), _SILENCE_LOGIT)
+        embedding = (F.pad(embeddings, (0, 1), value=1.0) * shares[..., None]).flatten(1)
+        votes = (cues * self.side.weight.view(len(CUE_GROUPS), CUE_SIZE)).sum(2) / 4
+        left = votes.sum(1) / cue_mask.sum(1).clamp(min=1).sqrt()
+        encoding = Encoding(gate, torch.stack([left, -left], 1) / 2, embedding, cues, cue_mask)
+        if labels is None:
+            return encoding
+        # Each sensor must also be right alone.
+        is_active = (labels != self.config.num_labels - 1).to(gates.dtype)[:, None].expand_as(gates)
+        return encoding._replace(extra_loss=F.binary_cross_entropy_with_logits(gates, is_active, heard.to(gates.dtype)) * 3)
+
+    def forward(
+        self,
+        mic: torch.Tensor,
+        bone: torch.Tensor,
+        imu: torch.Tensor,
+        heard: torch.Tensor,
+        cues: torch.Tensor,
+        cue_mask: torch.Tensor,
+        usable: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+    ) -> WindowOutput:
+        """Takes what `EarContrastFeatureExtractor` gives."""
+        return self.classify(labels, mic=mic, bone=bone, imu=imu, heard=heard, cues=cues, cue_mask=cue_mask)

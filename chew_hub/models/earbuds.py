@@ -1,0 +1,49 @@
+"""What the chewing-side models share: their labels, and which ears can be heard."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from chew_hub.models.configuration import OTHER, WindowClassifierConfig
+from chew_hub.models.feature_extraction import Span
+from chew_hub.readers.earbuds import SIDES
+
+CHEWING = "chewing"
+# The parts of one earbud's stream that work or fail separately: inner and outer, acc and gyro.
+PARTS = {"mic": 2, "bone": 1, "imu": 2, "pressure": 1, "ppg": 1}
+
+
+class ChewingSideConfig(WindowClassifierConfig):
+    default_labels: ClassVar[tuple[str, ...]] = (*SIDES, OTHER)
+    unclear_label: ClassVar[str] = CHEWING
+
+
+def _varying(span: Span, name: str) -> np.ndarray:
+    varying = span.excerpts[name].varying
+    return varying.reshape(len(varying), 2, PARTS[name], -1, varying.shape[-1]).any(3)
+
+
+def live_parts(span: Span, name: str) -> np.ndarray:
+    """(windows, ears, parts): where a stream is present and not flat.
+
+    Earbuds that could not be aligned would blur each other, so only one of them counts.
+    """
+    live = _varying(span, name).any(3)
+    if not span.is_aligned:
+        live[:, 1] &= ~live[:, :1].any(2)
+    return live
+
+
+def has_samples(span: Span, name: str) -> np.ndarray:
+    """(windows,): flat samples count too, because silence is not missing data."""
+    return span.excerpts[name].present.any(1)
+
+
+def ears_match(span: Span) -> np.ndarray:
+    """(windows,): nothing has failed in one ear only, which would pass for a side."""
+    match = np.full(len(span.windows), span.is_aligned)
+    for name, excerpt in span.excerpts.items():
+        supplied = np.isin(np.arange(excerpt.present.shape[1]), excerpt.slots).reshape(2, PARTS[name], -1)
+        varying = _varying(span, name)[:, :, supplied.any(2).all(0)]
+        match &= (varying[:, 0] == varying[:, 1]).all((1, 2))
+    return match

@@ -1,0 +1,161 @@
+"""The base of every feature extractor: accepting input, resampling, and cutting it into windows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from transformers import BatchFeature, FeatureExtractionMixin
+
+from chew_hub.readers.inputs import Rates, as_recording
+from chew_hub.readers.layout import Channels, Layout
+from chew_hub.readers.units import Units
+from chew_hub.recording import MAX_DURATION_S, Recording, Stream
+from chew_hub.signal.gaps import bridge
+from chew_hub.signal.resampling import resample
+from chew_hub.signal.windows import WindowGrid
+
+WINDOWS_PER_SPAN = 64
+_MAX_ABSENT_SHARE = 0.1
+_PARTS_PER_WINDOW = 8
+
+Features = dict[str, torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One stream over a span of windows, at the model's rate and with its gaps bridged.
+
+    `samples` holds the supplied channels only, and `slots` their places in the layout. `present` and
+    `varying` cover every channel of the layout.
+    """
+
+    samples: np.ndarray  # (channels, time), with the extractor's context on both sides
+    inside: slice  # the span itself
+    slots: list[int]
+    present: np.ndarray  # (windows, slots): the window holds nearly all its samples
+    varying: np.ndarray  # (windows, slots, parts): present, and that part of the window is not flat
+
+
+@dataclass(frozen=True)
+class Span:
+    """Consecutive windows of a recording."""
+
+    windows: range
+    excerpts: dict[str, Excerpt]
+    is_aligned: bool
+
+
+class WindowFeatureExtractor(FeatureExtractionMixin):
+    """Subclasses set `layout` and implement `extract`.
+
+    Args:
+        sampling_rates: The streams that the model reads, each with the rate it learnt it at.
+        window_s: The length of a window.
+        hop_s: The time from one window to the next.
+    """
+
+    layout: ClassVar[Layout]
+    needs_every_stream: ClassVar[bool] = False
+    # Seconds read on both sides of a span, for filters to settle.
+    context_s: ClassVar[float] = 0.0
+
+    def __init__(self, sampling_rates: dict[str, int], window_s: float, hop_s: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.sampling_rates, self.window_s, self.hop_s = sampling_rates, window_s, hop_s
+
+    def extract(self, span: Span, device: torch.device) -> Features:
+        """The model's inputs for each window, with `usable`: whether there is anything to judge it by."""
+        raise NotImplementedError
+
+    def for_wearer(self, recordings: Iterable[Recording]) -> Self:
+        """The extractor with any per-wearer statistics that it lacks taken from prepared `recordings`."""
+        return self
+
+    def without_wearer(self) -> Self:
+        return self
+
+    def __call__(
+        self,
+        inputs: Any,
+        sampling_rate: Rates = None,
+        channels: Channels = None,
+        units: Units = None,
+        return_tensors: str = "pt",
+    ) -> BatchFeature:
+        """Every window of one recording, as a batch for the model."""
+        recording = self.prepare(inputs, sampling_rate, channels, units)
+        extractor = self.for_wearer([recording])
+        batches = [extractor.extract(span, torch.device("cpu")) for span in self.spans(recording)]
+        joined = {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
+        return BatchFeature(joined, tensor_type=return_tensors)
+
+    def grid(self, recording: Recording) -> WindowGrid:
+        return WindowGrid(recording.duration_s, self.window_s, self.hop_s)
+
+    def prepare(
+        self, inputs: Any, sampling_rate: Rates = None, channels: Channels = None, units: Units = None
+    ) -> Recording:
+        """`inputs` as a recording of just the streams that the model can use, with notes on the rest."""
+        recording = as_recording(inputs, self.layout, sampling_rate, channels, units)
+        streams, notes = {}, []
+        for name, stream in recording.streams.items():
+            rate, learnt = stream.sampling_rate, self.sampling_rates.get(name)
+            if learnt is None:
+                notes.append(f"{name} was left out: this checkpoint does not use it")
+            elif rate < learnt / 2:
+                notes.append(f"{name} was left out: {rate:.4g} Hz is far below the {learnt} Hz the model learnt")
+            else:
+                streams[name] = stream
+                if rate < 0.95 * learnt:
+                    notes.append(f"{name} was upsampled from {rate:.4g} Hz to the model's {learnt} Hz")
+        if not streams or (self.needs_every_stream and len(streams) < len(self.sampling_rates)):
+            needed = (" and " if self.needs_every_stream else " or ").join(self.sampling_rates)
+            raise ValueError("; ".join([f"this checkpoint needs {needed}", *notes]))
+        recording = replace(recording, streams=streams).with_notes(*notes)
+        if not len(self.grid(recording)):
+            raise ValueError(f"the recording lasts {recording.duration_s:.4g} s; the minimum is {self.window_s:g} s")
+        if recording.duration_s > MAX_DURATION_S:
+            raise ValueError(f"the recording is longer than the limit of {MAX_DURATION_S // 86400} days")
+        return recording
+
+    def spans(self, recording: Recording, size: int = WINDOWS_PER_SPAN) -> Iterator[Span]:
+        windows = range(len(self.grid(recording)))
+        for first in windows[::size]:
+            yield self.span(recording, windows[first : first + size])
+
+    def span(self, recording: Recording, windows: range) -> Span:
+        excerpts = {
+            name: self._excerpt(name, resample(stream, self.sampling_rates[name]), windows)
+            for name, stream in recording.streams.items()
+        }
+        return Span(windows, excerpts, recording.is_aligned)
+
+    def window_shape(self, name: str) -> tuple[int, int]:
+        """A window's length and hop in a stream's samples."""
+        return round(self.window_s * self.sampling_rates[name]), round(self.hop_s * self.sampling_rates[name])
+
+    def _excerpt(self, name: str, stream: Stream, windows: range) -> Excerpt:
+        size, hop = self.window_shape(name)
+        start = windows[0] * hop - round(stream.start_s * stream.sampling_rate)
+        stop = start + (len(windows) - 1) * hop + size
+        context = round(self.context_s * stream.sampling_rate)
+        before, after = (min(context, max(0, room)) for room in (start, stream.length - stop))
+        samples = stream.read(start - before, stop + after)
+        absent = bridge(samples)
+        inside = slice(before, before + stop - start)
+
+        def windowed(values: np.ndarray) -> np.ndarray:
+            return sliding_window_view(values[:, inside], size, axis=1)[:, ::hop].swapaxes(0, 1)
+
+        layout = self.layout[name].channels
+        slots = [layout.index(channel) for channel in stream.channels]
+        present = np.zeros((len(windows), len(layout)), bool)
+        present[:, slots] = True if absent is None else windowed(absent).mean(2) <= _MAX_ABSENT_SHARE
+        parts = windowed(samples)[..., : size - size % _PARTS_PER_WINDOW]
+        parts = parts.reshape(*parts.shape[:2], _PARTS_PER_WINDOW, -1)
+        varying = np.zeros((*present.shape, _PARTS_PER_WINDOW), bool)
+        varying[:, slots] = parts.max(3) > parts.min(3)
+        return Excerpt(samples, inside, slots, present, varying & present[..., None])

@@ -1,0 +1,116 @@
+"""The base of every window classifier: the loss, and the calibration that sits on top of the network."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import nn
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from chew_hub.models.configuration import WindowClassifierConfig
+
+# The label id of a window that is active, but of no known kind.
+ANY_KIND = -1
+
+
+class Encoding(NamedTuple):
+    """A network's view of a batch. Cues come in groups, such as sensors, that may be absent one by one."""
+
+    gate: torch.Tensor  # (batch,) log-odds of active against other
+    kinds: torch.Tensor  # (batch, kinds) logits
+    embedding: torch.Tensor  # (batch, features) from which the gate can be corrected
+    cues: torch.Tensor  # (batch, groups, features) from which the kinds can be learnt afresh
+    cue_mask: torch.Tensor  # (batch, groups)
+    extra_loss: torch.Tensor | float = 0.0
+
+    def select(self, windows: slice | torch.Tensor) -> "Encoding":
+        return self._make([*(values[windows] for values in self[:-1]), 0.0])
+
+    @classmethod
+    def join(cls, encodings: Iterable["Encoding"]) -> "Encoding":
+        """Several batches as one, on the CPU."""
+        columns = zip(*(encoding[:-1] for encoding in encodings), strict=True)
+        return cls._make([*(torch.cat(column).cpu() for column in columns), 0.0])
+
+
+@dataclass
+class WindowOutput(ModelOutput):
+    """`logits` are log-probabilities of the config's labels."""
+
+    loss: torch.Tensor | None = None
+    logits: torch.Tensor | None = None
+
+
+class Calibration(nn.Module):
+    """One wearer's linear corrections, and what training leaves behind to help fit them."""
+
+    gate_weight: torch.Tensor
+    gate_bias: torch.Tensor
+    kind_weight: torch.Tensor
+    kind_bias: torch.Tensor
+    anchor_embedding: torch.Tensor
+    anchor_gate: torch.Tensor
+    take_covariance: torch.Tensor
+
+    def __init__(self, config: WindowClassifierConfig, embedding: int, groups: int, cues: int) -> None:
+        super().__init__()
+        shapes = {
+            "gate_weight": (embedding,),
+            "gate_bias": (1,),
+            "kind_weight": (groups, cues, len(config.kinds)),
+            "kind_bias": (groups, len(config.kinds)),
+            "anchor_embedding": (config.num_anchors, embedding),
+            "anchor_gate": (config.num_anchors,),
+            # How cues move between takes of one wearer and kind: what refitting a device can do.
+            "take_covariance": (groups if config.num_anchors else 0, cues, cues),
+        }
+        for name, shape in shapes.items():
+            self.register_buffer(name, torch.zeros(shape))
+
+    def reset_parameters(self) -> None:
+        for buffer in self.buffers():
+            nn.init.zeros_(buffer)
+
+    def forward(self, encoding: Encoding, replace_kinds: bool) -> Encoding:
+        gate = encoding.gate + encoding.embedding @ self.gate_weight + self.gate_bias
+        if not replace_kinds:
+            return encoding._replace(gate=gate)
+        # A group that calibration never saw has no say: the wearer's cue may be the reverse of the network's.
+        mask = encoding.cue_mask & self.kind_weight.flatten(1).any(1)
+        votes = torch.einsum("bgd,gdk->bgk", encoding.cues, self.kind_weight) + self.kind_bias
+        return encoding._replace(gate=gate, kinds=(votes * mask[..., None]).sum(1), cue_mask=mask)
+
+
+class WindowClassifier(PreTrainedModel):
+    """Subclasses create `self.calibration` and implement `encode`."""
+
+    base_model_prefix = "classifier_base"
+    main_input_name = "usable"
+    accepts_loss_kwargs = False
+    calibration: Calibration
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if hasattr(module, "reset_parameters"):
+            module.reset_parameters()
+
+    def encode(self, labels: torch.Tensor | None = None, **features: torch.Tensor) -> Encoding:
+        raise NotImplementedError
+
+    def calibrated(self, encoding: Encoding) -> Encoding:
+        encoding = self.calibration(encoding, self.config.kinds_calibrated)
+        return encoding._replace(kinds=encoding.kinds * encoding.cue_mask.any(1, keepdim=True))
+
+    def classify(self, labels: torch.Tensor | None, **features: Any) -> WindowOutput:
+        """The body of `forward`, which each subclass spells out because Trainer reads its signature."""
+        given = {name: value for name, value in features.items() if value is not None}
+        encoding = self.calibrated(self.encode(labels, **given))
+        active = F.logsigmoid(encoding.gate)[:, None]
+        logits = torch.cat([active + encoding.kinds.log_softmax(1), F.logsigmoid(-encoding.gate)[:, None]], 1)
+        if labels is None:
+            return WindowOutput(logits=logits)
+        choices = torch.cat([logits, active], 1)
+        loss = F.nll_loss(choices, torch.where(labels == ANY_KIND, logits.shape[1], labels))
+        return WindowOutput(loss=loss + encoding.extra_loss, logits=logits)

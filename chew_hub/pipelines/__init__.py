@@ -1,0 +1,26 @@
+"""The tasks, registered with `transformers.pipeline`."""
+
+from pathlib import Path
+
+from transformers import AutoModel
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from chew_hub.models.feature_extraction import WindowFeatureExtractor
+from chew_hub.models.modeling import WindowClassifier
+from chew_hub.pipelines.base import WindowPipeline
+from chew_hub.pipelines.chewing_side import ChewingSidePipeline
+
+CHECKPOINTS = Path(__file__).parent.parent / "checkpoints"
+TASKS = {"chewing-side": ChewingSidePipeline}
+
+for task, pipeline_class in TASKS.items():
+    default = {"model": (str(CHECKPOINTS / task), "main")}
+    PIPELINE_REGISTRY.register_pipeline(task, pipeline_class, AutoModel, default, type="audio")
+    # With this attribute, saving would write code into the checkpoint, and loading would ask to trust it.
+    delattr(pipeline_class, "_registered_impl")
+
+
+def pipeline_for(model: WindowClassifier, extractor: WindowFeatureExtractor) -> WindowPipeline:
+    """The pipeline of whichever task the model is for, on the model's own device."""
+    task = next(task for task, kind in TASKS.items() if isinstance(model.config, kind.config_class))
+    return TASKS[task](model=model, feature_extractor=extractor, task=task, device=model.device)

@@ -1,0 +1,133 @@
+"""The chewing-side task: chewing, its side and its chews, from two earbuds."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from chew_hub.metrics.side_preference import left_share_interval
+from chew_hub.models.earbuds import CHEWING, PARTS, ChewingSideConfig
+from chew_hub.models.feature_extraction import Span
+from chew_hub.pipelines.base import WindowPipeline
+from chew_hub.pipelines.results import Result, Timeline, ratio, rounded, stretch
+from chew_hub.readers.earbuds import SIDES
+from chew_hub.recording import Recording
+from chew_hub.signal.cycles import TRACE_RATE, find_cycles, principal_motion, sound_envelope
+from chew_hub.signal.gaps import runs
+
+MIN_SIDED_S = 30
+MIN_TAKES, MIN_TAKE_S = 2, 20
+_SIDE_MEASURES = ("left_share", "left_share_interval", "asymmetry_index", "side_switches", "preference")
+_SOUNDS = ("mic", "bone")
+
+
+class ChewingSidePipeline(WindowPipeline):
+    config_class = ChewingSideConfig
+
+    def check_takes(self, takes: Mapping[str, Sequence[Recording]]) -> None:
+        if not takes.keys() & set(SIDES):
+            return
+        for side in SIDES:
+            group = takes.get(side, [])
+            if len(group) < MIN_TAKES or min(take.duration_s for take in group) < MIN_TAKE_S - 0.05:
+                lengths = ", ".join(f"{take.duration_s:.1f} s" for take in group) or "none"
+                raise ValueError(
+                    f"sides need two takes of {MIN_TAKE_S} s or more each, with the earbuds reseated between "
+                    f"them, so that fit or food cannot pass for side; {side} has {lengths}"
+                )
+            for take in group:
+                if not take.is_aligned:
+                    raise ValueError(f"a take of {side}: the earbuds could not be aligned; pass sync= or offset_s=")
+        openings = [next(iter(t.streams.values())).read_seconds(0, MIN_TAKE_S) for s in SIDES for t in takes[s]]
+        if any(np.array_equal(a, b, equal_nan=True) for a, b in combinations(openings, 2)):
+            raise ValueError("two takes are the same recording, so calibration cannot test itself across them")
+
+    def trace(self, span: Span) -> dict[str, np.ndarray]:
+        """Each ear's loudness for sound, and the channels themselves for motion."""
+        traces = {}
+        for name, excerpt in span.excerpts.items():
+            samples, rate = excerpt.samples[:, excerpt.inside], self.feature_extractor.sampling_rates[name]
+            if name in _SOUNDS:
+                parts = np.array(excerpt.slots) // (excerpt.present.shape[1] // (2 * PARTS[name]))
+                traces[name] = np.stack([sound_envelope(samples[parts == part], rate) for part in np.unique(parts)])
+            else:
+                at = np.arange(samples.shape[1] * TRACE_RATE // rate) * rate / TRACE_RATE
+                traces[name] = np.stack([np.interp(at, np.arange(len(row)), row) for row in samples]).astype("f4")
+        return traces
+
+    def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
+        segments, events = timeline.segments(*SIDES, CHEWING), _chews(timeline)
+        middles = np.array([(event["start"] + event["end"]) / 2 for event in events])
+        for segment in segments:
+            segment["chew_count"] = int(np.diff(np.searchsorted(middles, [segment["start"], segment["end"]]))[0])
+        chewing_s, alignment = timeline.seconds(*SIDES, CHEWING), timeline.recording.alignment
+        withheld = self._why_withhold_sides(timeline)
+        summary = {
+            "chewing_s": chewing_s,
+            "chew_count": len(events),
+            "chewing_rate_hz": ratio(len(events), chewing_s),
+            "left_s": timeline.seconds("left"),
+            "right_s": timeline.seconds("right"),
+            **(dict.fromkeys(_SIDE_MEASURES) if withheld else _side_measures(timeline)),
+            "sides_withheld": withheld,
+            "clock_offset_s": None if not alignment or alignment.offset_s is None else round(alignment.offset_s, 6),
+            "aligned_by": alignment.method if alignment else None,
+        }
+        return segments, events, summary
+
+    def _why_withhold_sides(self, timeline: Timeline) -> str | None:
+        config, reasons = self.model.config, []
+        if not timeline.recording.is_aligned:
+            reasons.append("the earbuds could not be aligned")
+        if not (config.kinds_from_real_data or config.kinds_calibrated):
+            reasons.append("this checkpoint has not learnt sides from real people; calibrate it for this wearer")
+        if timeline.seconds(*SIDES) < MIN_SIDED_S:
+            reasons.append(f"under {MIN_SIDED_S} s of chewing has a side")
+        return ", and ".join(reasons) or None
+
+
+def _side_measures(timeline: Timeline) -> Result:
+    left_s, right_s = (timeline.seconds(side) for side in SIDES)
+    share = left_s / (left_s + right_s)
+    is_left = timeline.labels[np.isin(timeline.labels, SIDES)] == "left"
+    low, high = left_share_interval(is_left, timeline.grid.hop_s)
+    low, high = rounded(min(low, share)), rounded(max(high, share))
+    # One window alone holds too few chews to be a change of side.
+    held = [is_left[first] for first, last in runs(is_left) if last - first > 1]
+    return {
+        "left_share": rounded(share),
+        "left_share_interval": [low, high],
+        "asymmetry_index": ratio(right_s - left_s, right_s + left_s),
+        "side_switches": int(np.count_nonzero(np.diff(held))),
+        "preference": "left" if low > 0.5 else "right" if high < 0.5 else "none",
+    }
+
+
+def _jaw_trace(timeline: Timeline, stretch_of_trace: slice) -> np.ndarray:
+    """Sound if there is any, as it marks the moment the teeth close; else the first motion sensor."""
+    live = {name: t[:, stretch_of_trace] for name, t in timeline.traces.items()}
+    live = {name: t[np.ptp(t, axis=1) > 0] for name, t in live.items() if np.ptp(t, axis=1).any()}
+    if sounds := [live[name] for name in _SOUNDS if name in live]:
+        return np.concatenate(sounds) if timeline.recording.is_aligned else sounds[0][:1]
+    name = next((name for name in PARTS if name in live), None)
+    return principal_motion(live[name]) if name else np.zeros((1, 0))
+
+
+def _chews(timeline: Timeline) -> list[Result]:
+    edges, is_chewing = timeline.grid.edges, np.isin(timeline.labels, (*SIDES, CHEWING))
+    events = []
+    for first, last in runs(is_chewing):
+        if not is_chewing[first]:
+            continue
+        # The whole of the first and last window, so that a chew at the bout's edge is still a peak.
+        start_s, end_s = first * timeline.grid.hop_s, (last - 1) * timeline.grid.hop_s + timeline.grid.window_s
+        cycles = find_cycles(_jaw_trace(timeline, slice(round(start_s * TRACE_RATE), round(end_s * TRACE_RATE))))
+        times = start_s + cycles.times + 0.5 / TRACE_RATE
+        bounds = np.concatenate([[edges[first]], (times[1:] + times[:-1]) / 2, [edges[last]]])
+        for i in np.flatnonzero((times > edges[first]) & (times < edges[last])):
+            window, time = np.searchsorted(edges, times[i]) - 1, times[i]
+            reach = min(cycles.periods[i] / 2, time - max(bounds[i], edges[first]), min(bounds[i + 1], edges[last]) - time)
+            side = str(timeline.labels[window]) if timeline.labels[window] in SIDES else None
+            score = rounded(cycles.scores[i] * timeline.scores[window])
+            events.append(stretch(time - reach, time + reach, "chew", score=score, side=side))
+    return events

@@ -1,0 +1,19 @@
+"""Simulated wearers and meals: one jaw and meal model, and one renderer per sensor."""
+
+from chew_hub.simulation.earbuds import CONDITIONS, simulate_earbuds
+from chew_hub.simulation.meals import ACTIVITIES, FOODS, Script, script_activity, script_meal, script_take
+from chew_hub.simulation.sounds import SoundBank
+from chew_hub.simulation.wearers import Wearer
+
+__all__ = [
+    "ACTIVITIES",
+    "CONDITIONS",
+    "FOODS",
+    "Script",
+    "SoundBank",
+    "Wearer",
+    "script_activity",
+    "script_meal",
+    "script_take",
+    "simulate_earbuds",
+]

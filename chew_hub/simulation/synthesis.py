@@ -1,0 +1,134 @@
+"""Sounds made from nothing: chews, and things that could be taken for them."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy
+from numpy.random import Generator
+
+from chew_hub.simulation.noise import (
+    add_at,
+    amplitude,
+    beats,
+    coloured,
+    faded,
+    filtered,
+    log_uniform,
+    random_shape,
+    unit_rms,
+    wander,
+    white,
+)
+
+RATE = 8000
+
+
+def _seconds(length: int) -> np.ndarray:
+    return np.arange(length, dtype=np.float32) / RATE
+
+
+def _slow(rng: Generator, length: int, corner_hz: float) -> np.ndarray:
+    """Unit noise slow enough to be drawn at a hundredth of the rate."""
+    coarse = wander(rng, length // 100 + 2, RATE / 100, corner_hz)[0]
+    return np.interp(np.arange(length) / 100, np.arange(len(coarse)), coarse).astype(np.float32)
+
+
+def burst(rng: Generator, duration_s: float, attack: float, crackle: float) -> np.ndarray:
+    """A swell of noise, from smooth (`crackle` 0) to a few separate cracks (1), peaking at `attack`."""
+    length = max(16, round(duration_s * RATE))
+    position = np.linspace(0, 1, length, dtype=np.float32)
+    envelope = np.where(position < attack, position / attack, (1 - position) / (1 - attack)) ** 2
+    grain = np.repeat(white(rng, length // 24 + 1), 24)[:length]
+    return unit_rms(white(rng, length) * envelope * np.exp(1.7 * crackle * grain))
+
+
+def ring(rng: Generator, low_hz: float, high_hz: float, decay_s: float, partials: int = 3) -> np.ndarray:
+    time = _seconds(round(5 * decay_s * RATE) + 8)
+    pitches = np.exp(rng.uniform(np.log(low_hz), np.log(high_hz), (partials, 1))).astype(np.float32)
+    return unit_rms(np.sin(2 * np.pi * pitches * time).sum(0) * np.exp(-time / decay_s))
+
+
+def voice(rng: Generator, length: int) -> np.ndarray:
+    """Syllables with a pitch and formants, and hissing consonants between them."""
+    pitch = log_uniform(rng, 90, 250) * np.exp(0.12 * _slow(rng, length, 2))
+    glottis = (np.cumsum(pitch / RATE) % 1 - 0.5).astype(np.float32)
+    track = np.zeros(length, np.float32)
+    for start in (beats(rng, length / RATE, rng.uniform(0.18, 0.3), 0.35) * RATE).astype(int):
+        vowel = glottis[start : start + 64 * rng.integers(12, 32)]
+        if len(vowel) < 64 or rng.random() < 0.15:
+            continue
+        formants = rng.uniform([[300], [900], [2200]], [[850], [2200], [3200]])
+        gain = (1 / (1 + ((np.fft.rfftfreq(len(vowel), 1 / RATE) - formants) / 90) ** 2)).sum(0) + 0.05
+        add_at(track, faded(unit_rms(filtered(vowel, gain)), 300) * amplitude(rng.normal(0, 3)), start)
+        add_at(track, np.diff(burst(rng, rng.uniform(0.02, 0.1), 0.5, 0)) * rng.uniform(0, 0.15), start - 400)
+    return track
+
+
+def music(rng: Generator, length: int) -> np.ndarray:
+    """Notes on a strict beat, mostly with drums."""
+    track = np.zeros(length, np.float32)
+    beat_s, root_hz = rng.uniform(0.33, 0.9), log_uniform(rng, 55, 130)
+    for octave in rng.choice(5, rng.integers(1, 5)):
+        step_s, sustain = beat_s * rng.choice([0.5, 1, 1, 2, 4]), log_uniform(rng, 0.15, 3)
+        harmonics = np.arange(1, rng.integers(2, 9), dtype=np.float32)[:, None]
+        time = _seconds(round(step_s * 1.3 * RATE))
+        envelope = faded(np.exp(-time / np.float32(sustain * step_s)), int(log_uniform(rng, 10, 600)))
+        pitches = (root_hz * 2 ** (octave + np.array([0, 2, 4, 5, 7, 9]) / 12)).astype(np.float32)
+        notes = [(np.sin(2 * np.pi * hz * harmonics * time) / harmonics * (hz * harmonics < RATE / 2)).sum(0) for hz in pitches]
+        for start_s in np.arange(0, length / RATE, step_s):
+            add_at(track, notes[rng.integers(len(notes))] * envelope, round(start_s * RATE))
+    track = unit_rms(track)
+    if rng.random() < 0.7:
+        snare, hat = burst(rng, rng.uniform(0.08, 0.25), 0.03, 0), np.diff(burst(rng, 0.05, 0.05, 0)) * 0.3
+        drums, level = [2 * ring(rng, 50, 110, 0.04, 1), hat, snare, hat], amplitude(rng.uniform(-14, 3))
+        for step, start_s in enumerate(np.arange(0, length / RATE, beat_s / 2)):
+            add_at(track, drums[step % 4] * level, round(start_s * RATE))
+    return track
+
+
+def ambience(rng: Generator, length: int) -> np.ndarray:
+    """Noise of any colour that swells slowly, sometimes with mains hum."""
+    noise = coloured(white(rng, length), random_shape(rng, rng.uniform(0, 4), (-7, 1)))
+    noise = unit_rms(noise) * amplitude(rng.uniform(0, 4) * _slow(rng, length, log_uniform(rng, 0.1, 1)))
+    if rng.random() < 0.25:
+        phase = 2 * np.pi * rng.choice([50, 60, 100, 120]) * np.arange(length) / RATE
+        noise += (np.sin(phase) + rng.random() * np.sin(3 * phase)).astype(np.float32) * log_uniform(rng, 0.3, 30)
+    return noise
+
+
+def _repeated(
+    rng: Generator, length: int, period_s: float, jitter: float, make: Callable[[], np.ndarray]
+) -> np.ndarray:
+    track = np.zeros(length, np.float32)
+    for start_s in beats(rng, length / RATE, period_s, jitter):
+        add_at(track, make() * amplitude(rng.normal(0, 4)), round(start_s * RATE))
+    return track
+
+
+def clatter(rng: Generator, length: int) -> np.ndarray:
+    """Cutlery and crockery, which ring."""
+    decay_s = log_uniform(rng, 0.012, 0.12)
+    return _repeated(rng, length, log_uniform(rng, 0.3, 2), 0.8, lambda: ring(rng, 500, 3800, decay_s))
+
+
+def tones(rng: Generator, length: int) -> np.ndarray:
+    """Beeps or a steady tone."""
+    tone = np.sin(2 * np.pi * log_uniform(rng, 100, 3500) * np.arange(length) / RATE).astype(np.float32)
+    return tone * (np.sin(2 * np.pi * log_uniform(rng, 0.3, 4) * _seconds(length)) > rng.uniform(-2, 0.9))
+
+
+def gulps(rng: Generator, length: int) -> np.ndarray:
+    return _repeated(rng, length, rng.uniform(1, 2.2), 0.25, lambda: ring(rng, 120, 700, rng.uniform(0.02, 0.06)))
+
+
+def breaths(rng: Generator, length: int) -> np.ndarray:
+    period_s = rng.uniform(1.2, 2.6)
+    track = _repeated(rng, length, period_s, 0.15, lambda: burst(rng, period_s * rng.uniform(0.7, 1), 0.4, 0))
+    return coloured(track, random_shape(rng, 4, (-4, 1)))
+
+
+def reverberated(rng: Generator, x: np.ndarray) -> np.ndarray:
+    time = _seconds(round(rng.uniform(0.05, 0.4) * RATE))
+    tail = white(rng, len(time)) * np.exp(-6 * time / time[-1])
+    tail *= amplitude(rng.uniform(-24, -4)) / np.linalg.norm(tail)
+    return x + scipy.signal.oaconvolve(x, tail)[: len(x)]

@@ -1,0 +1,1 @@
+"""Training recipes, folds and calibration. Import from its modules: most of them load Trainer."""

@@ -1,0 +1,31 @@
+"""What a checkpoint keeps of its training data, so that two minutes of a wearer's are enough to calibrate it."""
+
+import datasets
+import numpy as np
+import pandas as pd
+import torch
+
+from chew_hub.models.modeling import WindowClassifier
+from chew_hub.training.fitting import column, encode_windows
+
+
+def store_anchors(model: WindowClassifier, windows: datasets.Dataset, seed: int) -> None:
+    """Keeps the features of some windows, so that classes a wearer does not record stay as they are."""
+    rng = np.random.default_rng(seed)
+    chosen = windows.select(rng.choice(len(windows), model.config.num_anchors, replace=True))
+    encodings = list(encode_windows(model, chosen))
+    model.calibration.anchor_embedding.copy_(torch.cat([encoding.embedding for encoding in encodings]))
+    model.calibration.anchor_gate.copy_(torch.cat([encoding.gate for encoding in encodings]))
+
+
+def store_take_covariance(model: WindowClassifier, windows: datasets.Dataset) -> None:
+    """Measures how cues differ between takes of one wearer and kind, so that calibration can discount that."""
+    windows = windows.select(np.flatnonzero(np.isin(column(windows, "labels"), range(len(model.config.kinds)))))
+    origin = [column(windows, name) for name in ("subject", "labels", "id")]
+    encodings = [(e.cues.cpu(), e.cue_mask.cpu()) for e in encode_windows(model, windows)]
+    cues, mask = (torch.cat(parts).numpy() for parts in zip(*encodings, strict=True))
+    for group, covariance in enumerate(model.calibration.take_covariance):
+        takes = pd.DataFrame(cues[:, group], index=origin)[mask[:, group]].groupby(level=[0, 1, 2]).mean()
+        by_kind = takes.groupby(level=[0, 1])
+        deviations = (takes - by_kind.transform("mean")).to_numpy()
+        covariance.copy_(torch.tensor(deviations.T @ deviations / max(1, len(takes) - by_kind.ngroups)))
