@@ -36,7 +36,9 @@ ROW_FEATURES = datasets.Features(
 
 def _state(folder: Path, pattern: str = "*") -> list[tuple[str, int, int]]:
     paths = (Path(root, name) for root, _, names in os.walk(folder, followlinks=True) for name in names)
-    return sorted((str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in paths if p.match(pattern) and p.exists())
+    return sorted(
+        (str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in paths if p.match(pattern) and p.exists()
+    )
 
 
 class RecordingBuilder(datasets.GeneratorBasedBuilder):

@@ -48,11 +48,15 @@ class EarbudStudy(RecordingBuilder):
             for name in ("file", "second_file", "sync", "label_file")
         )
         assert path is not None
-        recording = read(path, second, sync=sync, offset_s=entry.get("offset_s"), sampling_rate=entry.get("sampling_rate"))
+        recording = read(
+            path, second, sync=sync, offset_s=entry.get("offset_s"), sampling_rate=entry.get("sampling_rate")
+        )
         channels = entry["channels"].replace(",", " ").split() if "channels" in entry else None
         recording = as_recording(recording, EARBUD_LAYOUT, channels=channels, units=entry.get("units"))
         beside = (path.with_name(path.stem + ending) for ending in (".labels.csv", ".labels.txt", ".txt"))
-        if label_file := label_file or next((file for file in beside if file.is_file() and file != path), None):
+        if label_file := label_file or next(
+            (file for file in beside if file.is_file() and file != path), None
+        ):
             recording = replace(recording, intervals=read_labels(label_file))
         words = {name: entry[name].lower() for name in ("label", "food", "condition") if name in entry}
         return to_row(recording, id=entry["file"], subject=entry["subject"], source="real", **words)

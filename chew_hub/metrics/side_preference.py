@@ -19,7 +19,9 @@ def left_share_interval(is_left: np.ndarray, hop_s: float = 1.0, level: float = 
     count, share = len(is_left), float(np.mean(is_left))
     switches = np.count_nonzero(np.diff(is_left))
     measured = _autocorrelation_time(is_left) if switches else 0.0
-    hold = (switches * measured + _USUAL_HOLD_SWITCHES * _USUAL_HOLD_S / hop_s) / (switches + _USUAL_HOLD_SWITCHES)
+    hold = (switches * measured + _USUAL_HOLD_SWITCHES * _USUAL_HOLD_S / hop_s) / (
+        switches + _USUAL_HOLD_SWITCHES
+    )
     effective = max(count / hold, min(count, 3.0))
     z2 = scipy.special.ndtri((1 + level) / 2) ** 2
     centre = (share * effective + z2 / 2) / (effective + z2)

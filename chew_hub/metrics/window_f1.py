@@ -18,7 +18,9 @@ class WindowF1(evaluate.Metric):
         return evaluate.MetricInfo(
             description="F1 of each reference label, and their mean. Any other prediction is a miss.",
             citation="",
-            features=datasets.Features(predictions=datasets.Value("string"), references=datasets.Value("string")),
+            features=datasets.Features(
+                predictions=datasets.Value("string"), references=datasets.Value("string")
+            ),
         )
 
     def _compute(self, *, predictions: Sequence[str], references: Sequence[str]) -> dict[str, Any]:
@@ -30,5 +32,7 @@ class WindowF1(evaluate.Metric):
         return {
             "macro_f1": float(scores.mean()),
             "f1": dict(zip(labels, scores.tolist(), strict=True)),
-            "confusion": {label: dict(zip(seen, counts[row].tolist(), strict=True)) for row, label in enumerate(labels)},
+            "confusion": {
+                label: dict(zip(seen, counts[row].tolist(), strict=True)) for row, label in enumerate(labels)
+            },
         }

@@ -106,7 +106,9 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
             if learnt is None:
                 notes.append(f"{name} was left out: this checkpoint does not use it")
             elif rate < learnt / 2:
-                notes.append(f"{name} was left out: {rate:.4g} Hz is far below the {learnt} Hz the model learnt")
+                notes.append(
+                    f"{name} was left out: {rate:.4g} Hz is far below the {learnt} Hz the model learnt"
+                )
             else:
                 streams[name] = stream
                 if rate < 0.95 * learnt:
@@ -116,7 +118,9 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
             raise ValueError("; ".join([f"this checkpoint needs {needed}", *notes]))
         recording = replace(recording, streams=streams).with_notes(*notes)
         if not len(self.grid(recording)):
-            raise ValueError(f"the recording lasts {recording.duration_s:.4g} s; the minimum is {self.window_s:g} s")
+            raise ValueError(
+                f"the recording lasts {recording.duration_s:.4g} s; the minimum is {self.window_s:g} s"
+            )
         if recording.duration_s > MAX_DURATION_S:
             raise ValueError(f"the recording is longer than the limit of {MAX_DURATION_S // 86400} days")
         return recording

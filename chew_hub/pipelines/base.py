@@ -70,7 +70,9 @@ class WindowPipeline(Pipeline):
 
         Takes the options of a call. Raises ValueError if the classes cannot be told apart across takes.
         """
-        from chew_hub.training.calibration import calibrate  # It loads scikit-learn, which inference does not need.
+        from chew_hub.training.calibration import (
+            calibrate,
+        )  # It loads scikit-learn, which inference does not need.
 
         parameters = self._preprocess_params | self._sanitize_parameters(**options)[0]
         recordings = {
@@ -90,7 +92,9 @@ class WindowPipeline(Pipeline):
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         if unknown := options.keys() - {*_INPUT_OPTIONS, *_LOADING_OPTIONS}:
-            raise TypeError(f"unknown option {min(unknown)!r}; expected {', '.join(_INPUT_OPTIONS)} or batch_size")
+            raise TypeError(
+                f"unknown option {min(unknown)!r}; expected {', '.join(_INPUT_OPTIONS)} or batch_size"
+            )
         return {name: options[name] for name in _INPUT_OPTIONS if options.get(name) is not None}, {}, {}
 
     def get_inference_context(self) -> Any:
@@ -113,8 +117,12 @@ class WindowPipeline(Pipeline):
                 span_s = (len(span.windows) - 1) * grid.hop_s + grid.window_s
                 kept = round(values.shape[-1] * len(span.windows) * grid.hop_s / span_s)
                 traces[name].append(values if span.windows.stop == len(grid) else values[..., :kept])
-        labels, scores = decode(Evidence(*map(np.concatenate, zip(*evidence, strict=True))), self.model.config)
-        return Timeline(recording, grid, labels, scores, {n: np.concatenate(t, -1) for n, t in traces.items()})
+        labels, scores = decode(
+            Evidence(*map(np.concatenate, zip(*evidence, strict=True))), self.model.config
+        )
+        return Timeline(
+            recording, grid, labels, scores, {n: np.concatenate(t, -1) for n, t in traces.items()}
+        )
 
     def postprocess(self, timeline: Timeline) -> Result:
         segments, events, summary = self.describe(timeline)

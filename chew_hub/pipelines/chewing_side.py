@@ -37,10 +37,16 @@ class ChewingSidePipeline(WindowPipeline):
                 )
             for take in group:
                 if not take.is_aligned:
-                    raise ValueError(f"a take of {side}: the earbuds could not be aligned; pass sync= or offset_s=")
-        openings = [next(iter(t.streams.values())).read_seconds(0, MIN_TAKE_S) for s in SIDES for t in takes[s]]
+                    raise ValueError(
+                        f"a take of {side}: the earbuds could not be aligned; pass sync= or offset_s="
+                    )
+        openings = [
+            next(iter(t.streams.values())).read_seconds(0, MIN_TAKE_S) for s in SIDES for t in takes[s]
+        ]
         if any(np.array_equal(a, b, equal_nan=True) for a, b in combinations(openings, 2)):
-            raise ValueError("two takes are the same recording, so calibration cannot test itself across them")
+            raise ValueError(
+                "two takes are the same recording, so calibration cannot test itself across them"
+            )
 
     def trace(self, span: Span) -> dict[str, np.ndarray]:
         """Each ear's loudness for sound, and the channels themselves for motion."""
@@ -49,17 +55,23 @@ class ChewingSidePipeline(WindowPipeline):
             samples, rate = excerpt.samples[:, excerpt.inside], self.feature_extractor.sampling_rates[name]
             if name in _SOUNDS:
                 parts = np.array(excerpt.slots) // (excerpt.present.shape[1] // (2 * PARTS[name]))
-                traces[name] = np.stack([sound_envelope(samples[parts == part], rate) for part in np.unique(parts)])
+                traces[name] = np.stack(
+                    [sound_envelope(samples[parts == part], rate) for part in np.unique(parts)]
+                )
             else:
                 at = np.arange(samples.shape[1] * TRACE_RATE // rate) * rate / TRACE_RATE
-                traces[name] = np.stack([np.interp(at, np.arange(len(row)), row) for row in samples]).astype("f4")
+                traces[name] = np.stack([np.interp(at, np.arange(len(row)), row) for row in samples]).astype(
+                    "f4"
+                )
         return traces
 
     def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
         segments, events = timeline.segments(*SIDES, CHEWING), _chews(timeline)
         middles = np.array([(event["start"] + event["end"]) / 2 for event in events])
         for segment in segments:
-            segment["chew_count"] = int(np.diff(np.searchsorted(middles, [segment["start"], segment["end"]]))[0])
+            segment["chew_count"] = int(
+                np.diff(np.searchsorted(middles, [segment["start"], segment["end"]]))[0]
+            )
         chewing_s, alignment = timeline.seconds(*SIDES, CHEWING), timeline.recording.alignment
         withheld = self._why_withhold_sides(timeline)
         summary = {
@@ -70,7 +82,9 @@ class ChewingSidePipeline(WindowPipeline):
             "right_s": timeline.seconds("right"),
             **(dict.fromkeys(_SIDE_MEASURES) if withheld else _side_measures(timeline)),
             "sides_withheld": withheld,
-            "clock_offset_s": None if not alignment or alignment.offset_s is None else round(alignment.offset_s, 6),
+            "clock_offset_s": None
+            if not alignment or alignment.offset_s is None
+            else round(alignment.offset_s, 6),
             "aligned_by": alignment.method if alignment else None,
         }
         return segments, events, summary
@@ -80,7 +94,9 @@ class ChewingSidePipeline(WindowPipeline):
         if not timeline.recording.is_aligned:
             reasons.append("the earbuds could not be aligned")
         if not (config.kinds_from_real_data or config.kinds_calibrated):
-            reasons.append("this checkpoint has not learnt sides from real people; calibrate it for this wearer")
+            reasons.append(
+                "this checkpoint has not learnt sides from real people; calibrate it for this wearer"
+            )
         if timeline.seconds(*SIDES) < MIN_SIDED_S:
             reasons.append(f"under {MIN_SIDED_S} s of chewing has a side")
         return ", and ".join(reasons) or None
@@ -120,13 +136,22 @@ def _chews(timeline: Timeline) -> list[Result]:
         if not is_chewing[first]:
             continue
         # The whole of the first and last window, so that a chew at the bout's edge is still a peak.
-        start_s, end_s = first * timeline.grid.hop_s, (last - 1) * timeline.grid.hop_s + timeline.grid.window_s
-        cycles = find_cycles(_jaw_trace(timeline, slice(round(start_s * TRACE_RATE), round(end_s * TRACE_RATE))))
+        start_s, end_s = (
+            first * timeline.grid.hop_s,
+            (last - 1) * timeline.grid.hop_s + timeline.grid.window_s,
+        )
+        cycles = find_cycles(
+            _jaw_trace(timeline, slice(round(start_s * TRACE_RATE), round(end_s * TRACE_RATE)))
+        )
         times = start_s + cycles.times + 0.5 / TRACE_RATE
         bounds = np.concatenate([[edges[first]], (times[1:] + times[:-1]) / 2, [edges[last]]])
         for i in np.flatnonzero((times > edges[first]) & (times < edges[last])):
             window, time = np.searchsorted(edges, times[i]) - 1, times[i]
-            reach = min(cycles.periods[i] / 2, time - max(bounds[i], edges[first]), min(bounds[i + 1], edges[last]) - time)
+            reach = min(
+                cycles.periods[i] / 2,
+                time - max(bounds[i], edges[first]),
+                min(bounds[i + 1], edges[last]) - time,
+            )
             side = str(timeline.labels[window]) if timeline.labels[window] in SIDES else None
             score = rounded(cycles.scores[i] * timeline.scores[window])
             events.append(stretch(time - reach, time + reach, "chew", score=score, side=side))

@@ -40,13 +40,17 @@ class Timeline:
 
     def windows(self) -> list[Result]:
         columns = zip(self.grid.starts.tolist(), self.labels.tolist(), self.scores.tolist(), strict=True)
-        return [stretch(t, t + self.grid.window_s, label, score=rounded(score)) for t, label, score in columns]
+        return [
+            stretch(t, t + self.grid.window_s, label, score=rounded(score)) for t, label, score in columns
+        ]
 
     def segments(self, *labels: str) -> list[Result]:
         """Each unbroken run of one of `labels`."""
         edges = self.grid.edges
         return [
-            stretch(edges[first], edges[last], self.labels[first], score=rounded(self.scores[first:last].mean()))
+            stretch(
+                edges[first], edges[last], self.labels[first], score=rounded(self.scores[first:last].mean())
+            )
             for first, last in runs(self.labels)
             if self.labels[first] in labels
         ]

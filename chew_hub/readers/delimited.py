@@ -84,7 +84,7 @@ def _find_header(rows: dict[int, list[str]], header_word: str | None) -> tuple[l
     header: list[str] = []
     for number, cells in rows.items():
         values = sum(bool(_VALUE.fullmatch(cell)) for cell in cells)
-        if 2 * values >= width and _VALUE.fullmatch(next(filter(None, cells))) or values == width - 1 > 1:
+        if (2 * values >= width and _VALUE.fullmatch(next(filter(None, cells)))) or values == width - 1 > 1:
             return header, number
         if sum(map(bool, cells)) >= width - 1 and not values:
             header = cells

@@ -29,7 +29,9 @@ def _both_ears(name: str, channels: tuple[str, ...]) -> Sensor:
     left, right = (tuple(f"{side}_{channel}" for channel in channels) for side in SIDES)
     aliases = dict(zip(channels, left, strict=True))
     if name == "mic":
-        return Sensor(left + right, (left[:1],), aliases | {"left": left[0], "right": right[0]}, is_sound=True)
+        return Sensor(
+            left + right, (left[:1],), aliases | {"left": left[0], "right": right[0]}, is_sound=True
+        )
     if name == "bone":
         aliases = {f"bone_{channel}": slot for channel, slot in aliases.items()}
     return Sensor(left + right, (left,), aliases)
@@ -85,7 +87,9 @@ def _heard_offset(left: Earbud, right: Earbud, guess_s: float, reach_s: float) -
     return clock_offset(left.streams["mic"], right.streams["mic"], guess_s, reach_s)
 
 
-def align(left: Earbud, right: Earbud, sync: tuple[Earbud, Earbud] | None, offset_s: float | None) -> Alignment:
+def align(
+    left: Earbud, right: Earbud, sync: tuple[Earbud, Earbud] | None, offset_s: float | None
+) -> Alignment:
     if offset_s is not None:
         if not math.isfinite(offset_s):
             raise ValueError(f"offset_s must be a number of seconds, not {offset_s}")
@@ -111,12 +115,14 @@ def join(left: Earbud, right: Earbud, alignment: Alignment) -> Recording:
         notes += ("the earbuds could not be aligned: pass sync= or offset_s=",)
     if right.start_s - offset_s >= left.end_s or right.end_s - offset_s <= left.start_s:
         raise ValueError(
-            f"{left.name} and {right.name} do not overlap in time with the right clock {offset_s:.3f} s ahead; "
+            f"{left.name} and {right.name} do not overlap with the right clock {offset_s:.3f} s ahead; "
             "they must be one recording, and a sync pair must be from the same power cycle"
         )
     ears = [left.placed("left"), right.placed("right", offset_s)]
     sensors = {name: [ear[name] for ear in ears if name in ear] for name in EARBUD_CHANNELS}
-    return Recording({n: stack(parts) for n, parts in sensors.items() if parts}, alignment=alignment, notes=notes)
+    return Recording(
+        {n: stack(parts) for n, parts in sensors.items() if parts}, alignment=alignment, notes=notes
+    )
 
 
 def alone(earbud: Earbud) -> Recording:

@@ -2,15 +2,26 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from chew_hub.readers.arrays import pcm_to_float, read_npy
-from chew_hub.readers.earbuds import EARBUD_CHANNELS, Earbud, align, alone, join, left_then_right, side_in_name
+from chew_hub.readers.earbuds import (
+    EARBUD_CHANNELS,
+    SIDES,
+    Earbud,
+    align,
+    alone,
+    join,
+    left_then_right,
+    side_in_name,
+)
 from chew_hub.readers.errors import naming
 from chew_hub.readers.layout import UNNAMED
 from chew_hub.readers.oe import read_oe
+from chew_hub.readers.oe_packets import side_in_header
 from chew_hub.readers.openearable_app import read_app_export
 from chew_hub.readers.sound import SOUND_SUFFIXES, read_sound
 from chew_hub.readers.table import TABLE_SUFFIXES, is_unix_time, read_table
@@ -66,6 +77,33 @@ def read(
     return _from_zero(join(left, right, align(left, right, sync_pair, offset_s)))
 
 
+def group_recordings(paths: Sequence[Path]) -> list[tuple[Path, ...]]:
+    """Each path alone, except that a left and a right .oe file go together."""
+    sides = {}
+    for path in paths:
+        if path.suffix.lower() == ".oe":
+            with suppress(ValueError, OSError):  # Reading the file will report it.
+                sides[path] = side_in_name(path.name)
+                sides[path] = side_in_header(path) or sides[path]
+    lefts, rights = ([path for path in sides if sides[path] == side] for side in SIDES)
+    if len(lefts) == len(rights) == 1:
+        partners = {lefts[0]: rights[0]}
+    else:
+        by_name = {path.with_name(path.name.lower().replace("right", "left")): path for path in rights}
+        partners = {
+            path: by_name[twin] for path in lefts if (twin := path.with_name(path.name.lower())) in by_name
+        }
+        if len(partners) < min(len(lefts), len(rights)):
+            raise ValueError(
+                "cannot tell which left and right .oe files belong together; give one pair at a time"
+            )
+    return [
+        (path, partners[path]) if path in partners else (path,)
+        for path in paths
+        if path not in partners.values()
+    ]
+
+
 def _read_signal(path: Path, sampling_rate: float | None) -> Recording:
     suffix = path.suffix.lower()
     with naming(path):
@@ -95,7 +133,9 @@ def _read_earbuds(path: Path, sampling_rate: float | None, inner_first: bool) ->
     recording = _read_signal(path, sampling_rate)
     sound = pcm_to_float(recording.streams[UNNAMED])
     if sound.channel_count > 2 or not sound.length:
-        raise ValueError(f"{path}: one earbud's sound is one channel (inner) or two (inner, outer), not empty")
+        raise ValueError(
+            f"{path}: one earbud's sound is one channel (inner) or two (inner, outer), not empty"
+        )
     mic = replace(sound, channels=EARBUD_CHANNELS["mic"][: sound.channel_count])
     return [Earbud(path.name, side_in_name(path.name), {"mic": mic}, recording.notes)]
 

@@ -40,22 +40,33 @@ def as_recording(
 
 def _from_arrays(arrays: Mapping[str, Any], layout: Layout, rates: dict[str, float | None]) -> Recording:
     if not arrays or arrays.keys() - layout.keys():
-        raise ValueError(f"expected streams among {', '.join(layout)}; got {', '.join(map(str, arrays)) or 'none'}")
+        raise ValueError(
+            f"expected streams among {', '.join(layout)}; got {', '.join(map(str, arrays)) or 'none'}"
+        )
     if unrated := [name for name, rate in rates.items() if rate is None]:
         raise ValueError(f"pass sampling_rate= for {unrated[0]}, as in sampling_rate={{{unrated[0]!r}: Hz}}")
     streams = {name: array_stream(array, rates[name]) for name, array in arrays.items()}
     lasting = {name: stream.end_s for name, stream in streams.items() if stream.length}
     if len(set(rates.values())) == 1 and lasting and max(lasting.values()) > 2 * min(lasting.values()):
         lengths = ", ".join(f"{name} {seconds:.3g} s" for name, seconds in lasting.items())
-        raise ValueError(f"at one rate the streams last {lengths}; give sampling_rate= a rate for each stream")
+        raise ValueError(
+            f"at one rate the streams last {lengths}; give sampling_rate= a rate for each stream"
+        )
     return Recording(streams)
 
 
 def _mix_down_plain_stereo(recording: Recording, layout: Layout) -> Recording:
     """An ordinary stereo file does not say where its microphones were, so it counts as one."""
     stream = recording.streams.get(UNNAMED)
-    if stream is None or stream.channel_count != 2 or stream.channels or not next(iter(layout.values())).is_sound:
+    if (
+        stream is None
+        or stream.channel_count != 2
+        or stream.channels
+        or not next(iter(layout.values())).is_sound
+    ):
         return recording
-    mono = replace(stream, samples=LazySamples((1, stream.length), lambda a, b: stream.read(a, b).mean(0)[None]))
+    mono = replace(
+        stream, samples=LazySamples((1, stream.length), lambda a, b: stream.read(a, b).mean(0)[None])
+    )
     mixed = replace(recording, streams={UNNAMED: mono})
     return mixed.with_notes("the file's two channels were mixed into one; say which they are with channels=")

@@ -43,7 +43,9 @@ def _words(name: str) -> frozenset[str]:
     return frozenset(_SYNONYMS.get(word, word) for word in re.findall(r"[^\W_]+", spaced))
 
 
-def conform(recording: Recording, layout: Layout, channels: Channels = None, units: Units = None) -> Recording:
+def conform(
+    recording: Recording, layout: Layout, channels: Channels = None, units: Units = None
+) -> Recording:
     """The recording with the layout's stream names, channel names and units."""
     first = next(iter(layout))
     if isinstance(channels, str):

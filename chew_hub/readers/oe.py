@@ -75,9 +75,21 @@ class _Decoder:
     """One sensor's samples, by their index among all that the file holds."""
 
     def __init__(
-        self, path: Path, name: str, packets: Packets, sample_bytes: int, dtype: str, columns: dict[int, float]
+        self,
+        path: Path,
+        name: str,
+        packets: Packets,
+        sample_bytes: int,
+        dtype: str,
+        columns: dict[int, float],
     ) -> None:
-        self.path, self.name, self.sample_bytes, self.dtype, self.columns = path, name, sample_bytes, dtype, columns
+        self.path, self.name, self.sample_bytes, self.dtype, self.columns = (
+            path,
+            name,
+            sample_bytes,
+            dtype,
+            columns,
+        )
         self.offsets = packets.offsets
         self.stamps_s = packets.stamps_us / 1e6
         self.edges = np.concatenate([[0], np.cumsum(packets.sizes // sample_bytes, dtype=np.int64)])

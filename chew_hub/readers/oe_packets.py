@@ -74,6 +74,11 @@ def _read_header(file: BinaryIO) -> tuple[int, str | None, set[int]]:
     return version, {0: "left", 1: "right"}.get(side), listed | set(SAMPLE_BYTES)
 
 
+def side_in_header(path: Path) -> str | None:
+    with path.open("rb") as file:
+        return _read_header(file)[1]
+
+
 def _resynchronise(block: bytes, start: int, stop: int, steps: list[list[int]]) -> int:
     """The next offset from which three well-formed packets follow, or `stop`."""
     for match in _PACKET_START.finditer(block, start):
@@ -130,7 +135,9 @@ def index_oe(path: Path) -> OeIndex:
                     parts.setdefault(sensor, []).append((own + position, raw[own + 1], stamps))
             position += end
             skipped_bytes += skipped
-    packets = {sensor: Packets(*map(np.concatenate, zip(*part, strict=True))) for sensor, part in parts.items()}
+    packets = {
+        sensor: Packets(*map(np.concatenate, zip(*part, strict=True))) for sensor, part in parts.items()
+    }
     return OeIndex(version, side, packets, skipped_bytes, len(block) - end)
 
 

@@ -106,7 +106,9 @@ def _dated_seconds(text: pd.Series) -> pd.Series:
     if re.match(r"\d{4}-", text.iloc[0]):
         return (pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce") - epoch).dt.total_seconds()
     day_first, month_first = (
-        (pd.to_datetime(text, format="mixed", dayfirst=order, utc=True, errors="coerce") - epoch).dt.total_seconds()
+        (
+            pd.to_datetime(text, format="mixed", dayfirst=order, utc=True, errors="coerce") - epoch
+        ).dt.total_seconds()
         for order in (True, False)
     )
     # Only midnight can tell 01/02 from 02/01, and then one reading leaps by a month.

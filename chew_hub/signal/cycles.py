@@ -47,7 +47,9 @@ def find_cycles(trace: np.ndarray) -> Cycles:
 def _local_size(channels: np.ndarray) -> np.ndarray:
     """Follows food as it softens, but not down into the noise of a pause."""
     power = scipy.ndimage.uniform_filter1d(channels**2, 3 * TRACE_RATE, axis=1).clip(0)
-    return np.sqrt(power + 0.1 * np.quantile(power, 0.6, axis=1, keepdims=True) + 1e-6 * power.max(1, keepdims=True))
+    return np.sqrt(
+        power + 0.1 * np.quantile(power, 0.6, axis=1, keepdims=True) + 1e-6 * power.max(1, keepdims=True)
+    )
 
 
 def _autocorrelation(channels: np.ndarray) -> np.ndarray:
@@ -70,7 +72,9 @@ def _best_chain(peaks: list[int], sizes: list[float], periods: list[float]) -> l
             settled += 1
         options = [(0.0, -1)] + ([(totals[best_settled] - _RESTART_COST, best_settled)] if settled else [])
         for before in range(settled, index):
-            options.append((totals[before] - _RHYTHM_COST * math.log((peak - peaks[before]) / period) ** 2, before))
+            options.append(
+                (totals[before] - _RHYTHM_COST * math.log((peak - peaks[before]) / period) ** 2, before)
+            )
         total, before = max(options)
         totals.append(total + size - _PEAK_COST)
         previous.append(before)

@@ -1,5 +1,7 @@
 """Finding and bridging stretches of absent samples."""
 
+from itertools import pairwise
+
 import numpy as np
 
 
@@ -8,7 +10,7 @@ def runs(values: np.ndarray) -> list[tuple[int, int]]:
     if not len(values):
         return []
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
-    return list(zip(edges, edges[1:], strict=False))
+    return list(pairwise(edges))
 
 
 def bridge(block: np.ndarray) -> np.ndarray | None:

@@ -86,7 +86,9 @@ def _fill_power(values: torch.Tensor, stages: list[_Stage], power: torch.Tensor)
     for stage in stages:
         if stage.merge is not None:
             width = len(stage.merge)
-            values = (F.pad(values, (0, -values.shape[1] % width)).view(rows, -1, width) @ stage.merge).flatten(1)
+            values = (
+                F.pad(values, (0, -values.shape[1] % width)).view(rows, -1, width) @ stage.merge
+            ).flatten(1)
         seen = F.pad(values, (stage.lead, stage.lead)).unfold(1, len(stage.kernel), stage.stride)
         parts = seen.reshape(-1, len(stage.kernel)) @ stage.kernel
         real, imaginary = parts.square_().chunk(2, dim=1)

@@ -45,7 +45,8 @@ class WindowGrid:
         for start, end, label in _joined(intervals):
             margin = exclusion_s if label in interruptions else 0
             near = slice(
-                np.searchsorted(ends, start - margin + _SLACK_S), np.searchsorted(starts, end + margin - _SLACK_S)
+                np.searchsorted(ends, start - margin + _SLACK_S),
+                np.searchsorted(starts, end + margin - _SLACK_S),
             )
             doubtful[near] |= label in interruptions or (touched[near] != "") & (touched[near] != label)
             touched[near] = label

@@ -6,7 +6,17 @@ from numpy.random import Generator
 from chew_hub.recording import Interval, Recording, Stream
 from chew_hub.simulation import mouth, synthesis
 from chew_hub.simulation.meals import FOODS, Script
-from chew_hub.simulation.noise import add_at, amplitude, coloured, faded, filtered, log_uniform, random_shape, unit_rms, white
+from chew_hub.simulation.noise import (
+    add_at,
+    amplitude,
+    coloured,
+    faded,
+    filtered,
+    log_uniform,
+    random_shape,
+    unit_rms,
+    white,
+)
 from chew_hub.simulation.sounds import SoundBank
 from chew_hub.simulation.synthesis import RATE
 from chew_hub.simulation.wearers import Wearer
@@ -33,15 +43,22 @@ def simulate_air_microphone(rng: Generator, sounds: SoundBank, duration_s: int) 
         sound += sounds.draw(rng, rng.choice(["speech", "music"]), length) * amplitude(rng.uniform(-30, -10))
     if rng.random() < 0.25:
         hz = np.fft.rfftfreq(length, 1 / RATE)
-        band = 1 / (1 + (hz / log_uniform(rng, 900, 4000)) ** 8) / (1 + (log_uniform(rng, 30, 400) / hz.clip(1)) ** 4)
+        band = (
+            1
+            / (1 + (hz / log_uniform(rng, 900, 4000)) ** 8)
+            / (1 + (log_uniform(rng, 30, 400) / hz.clip(1)) ** 4)
+        )
         sound = filtered(sound, band)
     sound = unit_rms(sound) + white(rng, length) * amplitude(rng.uniform(-70, -22))
+    if rng.random() < 0.06:  # A very quiet recording has only a few steps of resolution.
+        step = np.float32(log_uniform(rng, 0.05, 0.8 if kind == "chewing" else 5))
+        sound = np.rint(sound / step) * step
     label = "chewing" if kind == "chewing" else "other"
     return Recording({"mic": Stream(0.02 * sound[None], RATE)}, (Interval(0, duration_s, label),))
 
 
 def _chewing(rng: Generator, sounds: SoundBank, length: int) -> np.ndarray:
-    if sounds.clips.get("chewing") and rng.random() < 0.5:
+    if sounds.clips.get("chewing") and rng.random() < 0.35:
         track, filled = np.zeros(length, np.float32), 0
         while filled < length:
             piece = sounds.clip(rng, "chewing", length, speed_range=0.35)
@@ -49,5 +66,7 @@ def _chewing(rng: Generator, sounds: SoundBank, length: int) -> np.ndarray:
             filled += len(piece) + round(rng.uniform(0, 0.25) * RATE)
         return track
     script, food = Script(), FOODS[rng.choice(list(FOODS))]
-    script.add_mouthful(rng, Wearer(int(rng.integers(2**31))), food, "left", length / RATE)
-    return mouth.chewing_sound(rng, script, sounds, length)["left"]
+    speed = rng.uniform(0.8, 1.5)  # Snacks and gum are chewed faster than meals.
+    script.add_mouthful(rng, Wearer(int(rng.integers(2**31))), food, "left", length / RATE * speed)
+    chews = [chew._replace(time=chew.time / speed, period=chew.period / speed) for chew in script.chews]
+    return mouth.chewing_sound(rng, Script(chews=chews), sounds, length)["left"]

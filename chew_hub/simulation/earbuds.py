@@ -45,7 +45,9 @@ def simulate_earbuds(
     length, frames = seconds * synthesis.RATE, seconds * motion.RATE
     played = np.zeros((2, length), np.float32)
     if condition == "music":
-        played += sounds.draw(rng, "music", length) * amplitude(rng.uniform(-26, -12) + rng.normal(0, 0.5, (2, 1)))
+        played += sounds.draw(rng, "music", length) * amplitude(
+            rng.uniform(-26, -12) + rng.normal(0, 0.5, (2, 1))
+        )
     scene = ear_sensors.Scene(
         wearer,
         mouth.chewing_sound(rng, script, sounds, length),
@@ -64,9 +66,13 @@ def simulate_earbuds(
             samples = render(own_rng, scene).astype(np.float32)
             late = np.arange(samples.shape[1]) - np.rint(right_lag_s * rate).astype(int).repeat(rate)
             samples[len(samples) // 2 :] = samples[len(samples) // 2 :].take(late, axis=1, mode="clip")
-            streams[name] = Stream(samples[:, : round(script.duration_s * rate)], rate, EARBUD_LAYOUT[name].channels)
+            streams[name] = Stream(
+                samples[:, : round(script.duration_s * rate)], rate, EARBUD_LAYOUT[name].channels
+            )
     kept = (*SIDES, SWALLOW)
-    intervals = (Interval(start, end, label if label in kept else "other") for start, end, label in script.episodes)
+    intervals = (
+        Interval(start, end, label if label in kept else "other") for start, end, label in script.episodes
+    )
     return Recording(streams, tuple(intervals))
 
 

@@ -67,7 +67,9 @@ class Script:
     def add_mouthful(self, rng: Generator, wearer: Wearer, food: Food, side: str, duration_s: float) -> None:
         """Chews weaken and lose their crunch as the food breaks down."""
         typical = np.exp(rng.normal(0, 0.06)) * (0.92 + 0.16 * food.chewiness) / wearer.chewing_rate_hz
-        periods = typical * np.exp(rng.normal(0, rng.uniform(0.04, 0.13), max(1, round(duration_s / typical))))
+        periods = typical * np.exp(
+            rng.normal(0, rng.uniform(0.04, 0.13), max(1, round(duration_s / typical)))
+        )
         periods *= duration_s / periods.sum()
         for start, period in zip(np.cumsum(periods) - periods, periods, strict=True):
             left_over = np.exp(-start / 14)
@@ -78,11 +80,15 @@ class Script:
 
     def cut(self, duration_s: float) -> "Script":
         episodes = [e._replace(end=min(e.end, duration_s)) for e in self.episodes if e.start < duration_s]
-        return Script(duration_s, episodes, [chew for chew in self.chews if chew.time < duration_s], self.steps)
+        return Script(
+            duration_s, episodes, [chew for chew in self.chews if chew.time < duration_s], self.steps
+        )
 
 
 def script_activity(rng: Generator, activity: str, duration_s: float) -> Script:
-    script = Script(steps=beats(rng, duration_s, rng.uniform(0.36, 0.7), 0.03).tolist() if activity == "walking" else [])
+    script = Script(
+        steps=beats(rng, duration_s, rng.uniform(0.36, 0.7), 0.03).tolist() if activity == "walking" else []
+    )
     script.add(activity, duration_s)
     return script
 

@@ -20,7 +20,12 @@ _HEAD = {
     "handling": (0.15, 1.2),
 }
 # Activity -> the jaw's typical time between movements (s), their irregularity and their size.
-_JAW = {"talking": (0.24, 0.45, 0.45), "faces": (1.6, 0.6, 1.0), "drinking": (1.6, 0.3, 0.5), SWALLOW: (1.0, 0.2, 0.5)}
+_JAW = {
+    "talking": (0.24, 0.45, 0.45),
+    "faces": (1.6, 0.6, 1.0),
+    "drinking": (1.6, 0.3, 0.5),
+    SWALLOW: (1.0, 0.2, 0.5),
+}
 
 
 def _stroke(duration_s: float, closing: float, sharpness: float) -> np.ndarray:
@@ -34,7 +39,11 @@ def chewing_motion(script: Script, wearer: Wearer, length: int) -> dict[str, np.
     closing, sharpness = traits.uniform(0.35, 0.65), log_uniform(traits, 0.9, 3)
     tracks = {chew.side: np.zeros(length) for chew in script.chews}
     for chew in script.chews:
-        stroke = _stroke(chew.period, closing, sharpness) * np.sqrt(chew.strength) * (0.6 + 0.6 * chew.food.chewiness)
+        stroke = (
+            _stroke(chew.period, closing, sharpness)
+            * np.sqrt(chew.strength)
+            * (0.6 + 0.6 * chew.food.chewiness)
+        )
         add_at(tracks[chew.side], stroke, round((chew.time - closing * chew.period) * RATE))
     return tracks
 
@@ -68,7 +77,12 @@ def head_motion(rng: Generator, script: Script, length: int) -> np.ndarray:
         phase = 2 * np.pi * np.interp(time, script.steps, np.arange(len(script.steps)))
         size = log_uniform(rng, 0.5, 3) * np.array([1, 1, 1, 0.1, 0.1, 0.1])[:, None]
         for harmonic in (0.5, 1, 2, 3, 4):
-            track += size * rng.normal(0, 1, (6, 1)) * np.sin(harmonic * phase + rng.uniform(0, 7)) / (1 + (harmonic - 1) ** 2 * 3)
+            track += (
+                size
+                * rng.normal(0, 1, (6, 1))
+                * np.sin(harmonic * phase + rng.uniform(0, 7))
+                / (1 + (harmonic - 1) ** 2 * 3)
+            )
     return track
 
 
@@ -83,4 +97,6 @@ def _vehicle(rng: Generator, length: int) -> np.ndarray:
     if rng.random() < 0.5:
         return shaking
     swing = _swing(rng, length, rng.uniform(0.7, 1.6))
-    return shaking + log_uniform(rng, 0.15, 0.8) * rng.normal(0, 1, (6, 2)) @ np.stack([swing, 2 * swing**2 - 1])
+    return shaking + log_uniform(rng, 0.15, 0.8) * rng.normal(0, 1, (6, 2)) @ np.stack(
+        [swing, 2 * swing**2 - 1]
+    )

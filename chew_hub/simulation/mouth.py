@@ -13,10 +13,17 @@ from chew_hub.simulation.synthesis import RATE
 def chewing_sound(rng: Generator, script: Script, sounds: SoundBank, length: int) -> dict[str, np.ndarray]:
     """The chews of each side as one track. A firm chew of brittle food has about unit level."""
     crunches = sounds.crunches(rng) if sounds.clips.get("chewing") and rng.random() < 0.45 else []
-    duty, attack, grit = log_uniform(rng, 0.1, 0.55), rng.uniform(0.03, 0.55), rng.uniform(0, 1.2)
+    duty, attack, grit = log_uniform(rng, 0.08, 0.6), rng.uniform(0.03, 0.55), rng.uniform(0, 1.2)
     # Many people make a second, wetter sound as the jaw opens.
-    opening_db, opening_phase = rng.uniform(-28, -3), rng.uniform(0.35, 0.6)
-    stray_clicks = rng.choice([0, 0.5, 2.5])
+    opening_db, opening_phase = rng.uniform(-24, 0), rng.uniform(0.35, 0.6)
+    stray_clicks = rng.choice([0, 0.5, 2, 4])
+    formant_hz = log_uniform(rng, 600, 1800) if rng.random() < 0.5 else None
+
+    def made(duration_s: float, peak_at: float) -> np.ndarray:
+        if formant_hz:
+            return synthesis.smack(rng, duration_s, peak_at, formant_hz)
+        return synthesis.burst(rng, duration_s, peak_at, grit * rng.uniform(0.5, 1))
+
     dull_and_bright = {chew.side: np.zeros((2, length), np.float32) for chew in script.chews}
     for chew in script.chews:
         brittleness = chew.food.brittleness
@@ -27,16 +34,20 @@ def chewing_sound(rng: Generator, script: Script, sounds: SoundBank, length: int
             sound = crunches[rng.integers(len(crunches))]
             add_at(track, mix * sound, round(chew.time * RATE) - len(sound) // 2)
         else:
-            sound = synthesis.burst(rng, chew.period * duty * rng.uniform(0.75, 1.3), attack, grit * rng.uniform(0.5, 1))
+            sound = made(chew.period * duty * rng.uniform(0.75, 1.3), attack)
             add_at(track, mix * sound, round(chew.time * RATE - attack * len(sound)))
         extras = [(opening_phase + rng.normal(0, 0.04), rng.uniform(0.03, 0.12), opening_db)]
-        extras += [(rng.uniform(-0.5, 0.5), rng.uniform(0.004, 0.03), -9) for _ in range(rng.poisson(stray_clicks))]
+        extras += [
+            (rng.uniform(-0.5, 0.5), rng.uniform(0.004, 0.03), -9) for _ in range(rng.poisson(stray_clicks))
+        ]
         for phase, duration_s, extra_db in extras:
-            sound = synthesis.burst(rng, duration_s, 0.2, grit) * amplitude(extra_db + rng.normal(0, 3))
+            sound = made(duration_s, 0.2) * amplitude(extra_db + rng.normal(0, 3))
             add_at(track, mix * sound, round((chew.time + phase * chew.period) * RATE))
     timbre = random_shape(rng, 2.5)
     dull = timbre + rng.uniform(-4, 0) * (np.arange(OCTAVES) - 4)
-    return {side: coloured(both[0], dull) + coloured(both[1], timbre) for side, both in dull_and_bright.items()}
+    return {
+        side: coloured(both[0], dull) + coloured(both[1], timbre) for side, both in dull_and_bright.items()
+    }
 
 
 def episode_sound(
@@ -53,7 +64,11 @@ def episode_sound(
 
 def body_sound(rng: Generator, script: Script, sounds: SoundBank, length: int) -> np.ndarray:
     """Voice, swallows and footfalls, which reach both ears alike."""
-    own = {"talking": ("speech", -8, 4), "drinking": ("swallowing", -22, -8), SWALLOW: ("swallowing", -24, -12)}
+    own = {
+        "talking": ("speech", -8, 4),
+        "drinking": ("swallowing", -22, -8),
+        SWALLOW: ("swallowing", -24, -12),
+    }
     track = episode_sound(rng, script, sounds, length, own)
     level = amplitude(rng.uniform(-18, 0))
     for step_s in script.steps:

@@ -39,7 +39,9 @@ def random_shape(rng: Generator, ripple_db: float, tilt_db: tuple[float, float] 
     return rng.normal(0, ripple_db, OCTAVES) + rng.uniform(*tilt_db) * (np.arange(OCTAVES) - OCTAVES // 2)
 
 
-def wander(rng: Generator, length: int, rate: float, corner_hz: float, channels: int = 1, order: float = 2) -> np.ndarray:
+def wander(
+    rng: Generator, length: int, rate: float, corner_hz: float, channels: int = 1, order: float = 2
+) -> np.ndarray:
     """(channels, length) of unit noise with little above `corner_hz`."""
     padded = scipy.fft.next_fast_len(length + 16, real=True)
     gain = 1 / np.sqrt(1 + (np.fft.rfftfreq(padded, 1 / rate) / corner_hz) ** (2 * order))

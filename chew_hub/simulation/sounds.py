@@ -49,11 +49,11 @@ def _splits(sources: Iterable[str]) -> dict[str, str]:
 def catalogue(folder: Path) -> Iterator[SoundFile]:
     """The open sounds, split so that no author or speaker is in two splits.
 
-    Chewing is scarce, so none of it is set aside by turns: one author validates, and one corpus is the test.
+    Chewing is too scarce to set aside by turns: three authors validate, and one corpus is the test.
     """
     mouth = read_delimited(folder / "mouth-sounds" / "credits.csv", "file")
     splits = _splits(mouth["author"]) | dict.fromkeys(mouth["author"][mouth["kind"] == "chewing"], "train")
-    splits["Pizzazif"] = "validation"
+    splits |= dict.fromkeys(("lizelle", "Pizzazif", "Rudmer_Rotteveel"), "validation")
     for name, kind, author in zip(mouth["file"], mouth["kind"], mouth["author"], strict=True):
         yield SoundFile(folder / "mouth-sounds" / name, kind, splits[author])
     speech = read_delimited(folder / "librispeech" / "metadata.csv", "file_name")
@@ -73,12 +73,14 @@ class SoundBank:
     clips: Mapping[str, list[np.ndarray]] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, folder: str | Path, split: str) -> "SoundBank":
-        """One split of the open sounds that docs/training.md describes."""
+    def load(cls, folder: str | Path, *splits: str) -> "SoundBank":
+        """Some of train, validation and test, from the open sounds that docs/training.md describes."""
         clips: dict[str, list[np.ndarray]] = {}
         for file in catalogue(Path(folder)):
-            if file.split == split:
-                clips.setdefault(file.kind, []).append(unit_rms(resample(read_sound(file.path)[0], RATE).data[0]))
+            if file.split in splits:
+                clips.setdefault(file.kind, []).append(
+                    unit_rms(resample(read_sound(file.path)[0], RATE).data[0])
+                )
         return cls(clips)
 
     def clip(self, rng: Generator, kind: str, length: int, speed_range: float = 0.2) -> np.ndarray:

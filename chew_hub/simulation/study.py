@@ -44,7 +44,9 @@ class Take(NamedTuple):
         return simulate_earbuds(rng, wearer, script, sounds, self.condition, sensors)
 
 
-def protocol(wearer: int, foods: Sequence[str] = tuple(FOODS), conditions: Sequence[str] = CONDITIONS) -> list[Take]:
+def protocol(
+    wearer: int, foods: Sequence[str] = tuple(FOODS), conditions: Sequence[str] = CONDITIONS
+) -> list[Take]:
     """Every food on each side and every activity in quiet; then, in each noise, two foods and two activities.
 
     The paper records only chewing in noise, which would let noise stand for chewing.

@@ -42,6 +42,15 @@ def burst(rng: Generator, duration_s: float, attack: float, crackle: float) -> n
     return unit_rms(white(rng, length) * envelope * np.exp(1.7 * crackle * grain))
 
 
+def smack(rng: Generator, duration_s: float, attack: float, formant_hz: float) -> np.ndarray:
+    """A wet chew: a cluster of tiny clicks, through the resonances of a mouth that keeps changing shape."""
+    clicks = np.pad(burst(rng, duration_s, attack, rng.uniform(0.8, 1.5)), (0, 200))
+    formants = formant_hz * np.exp(rng.normal([[0], [0.6], [1.0]], 0.17))
+    hz = np.fft.rfftfreq(len(clicks), 1 / RATE)
+    response = (rng.uniform(0.2, 1, (3, 1)) / (1 + 1j * (hz - formants) / rng.uniform(60, 250))).sum(0)
+    return unit_rms(scipy.fft.irfft(scipy.fft.rfft(clicks) * response * hz / (hz + 500)).astype(np.float32))
+
+
 def ring(rng: Generator, low_hz: float, high_hz: float, decay_s: float, partials: int = 3) -> np.ndarray:
     time = _seconds(round(5 * decay_s * RATE) + 8)
     pitches = np.exp(rng.uniform(np.log(low_hz), np.log(high_hz), (partials, 1))).astype(np.float32)
@@ -74,7 +83,10 @@ def music(rng: Generator, length: int) -> np.ndarray:
         time = _seconds(round(step_s * 1.3 * RATE))
         envelope = faded(np.exp(-time / np.float32(sustain * step_s)), int(log_uniform(rng, 10, 600)))
         pitches = (root_hz * 2 ** (octave + np.array([0, 2, 4, 5, 7, 9]) / 12)).astype(np.float32)
-        notes = [(np.sin(2 * np.pi * hz * harmonics * time) / harmonics * (hz * harmonics < RATE / 2)).sum(0) for hz in pitches]
+        notes = [
+            (np.sin(2 * np.pi * hz * harmonics * time) / harmonics * (hz * harmonics < RATE / 2)).sum(0)
+            for hz in pitches
+        ]
         for start_s in np.arange(0, length / RATE, step_s):
             add_at(track, notes[rng.integers(len(notes))] * envelope, round(start_s * RATE))
     track = unit_rms(track)
@@ -92,7 +104,9 @@ def ambience(rng: Generator, length: int) -> np.ndarray:
     noise = unit_rms(noise) * amplitude(rng.uniform(0, 4) * _slow(rng, length, log_uniform(rng, 0.1, 1)))
     if rng.random() < 0.25:
         phase = 2 * np.pi * rng.choice([50, 60, 100, 120]) * np.arange(length) / RATE
-        noise += (np.sin(phase) + rng.random() * np.sin(3 * phase)).astype(np.float32) * log_uniform(rng, 0.3, 30)
+        noise += (np.sin(phase) + rng.random() * np.sin(3 * phase)).astype(np.float32) * log_uniform(
+            rng, 0.3, 30
+        )
     return noise
 
 
@@ -118,7 +132,9 @@ def tones(rng: Generator, length: int) -> np.ndarray:
 
 
 def gulps(rng: Generator, length: int) -> np.ndarray:
-    return _repeated(rng, length, rng.uniform(1, 2.2), 0.25, lambda: ring(rng, 120, 700, rng.uniform(0.02, 0.06)))
+    return _repeated(
+        rng, length, rng.uniform(1, 2.2), 0.25, lambda: ring(rng, 120, 700, rng.uniform(0.02, 0.06))
+    )
 
 
 def breaths(rng: Generator, length: int) -> np.ndarray:

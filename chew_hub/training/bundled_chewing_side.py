@@ -5,13 +5,17 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import datasets
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.random import Generator
+from tqdm.auto import tqdm
 from transformers import set_seed
 
-from chew_hub.models.ear_contrast import EarContrastConfig, EarContrastFeatureExtractor, EarContrastForChewingSide
+from chew_hub.models.ear_contrast import (
+    EarContrastConfig,
+    EarContrastFeatureExtractor,
+    EarContrastForChewingSide,
+)
 from chew_hub.readers.rows import to_row
 from chew_hub.recording import Recording
 from chew_hub.signal.resampling import resample
@@ -25,9 +29,21 @@ from chew_hub.training.windows import Batch, Row, labelled_windows, store_window
 # Wearers with lower seeds are never trained on, so tests, benchmarks and the demo can use them.
 FIRST_TRAINING_WEARER = 1_000_000
 _TAKE_S, _SCENE_S, _SCENES_PER_WEARER = 6, 5, 75
-_SENSOR_SETS = [("mic", "bone", "imu")] * 3 + [("mic",), ("mic",), ("bone",), ("imu",), ("imu",), ("bone", "imu"), ("mic", "imu")]
+_SENSOR_SETS = [("mic", "bone", "imu")] * 3 + [
+    ("mic",),
+    ("mic",),
+    ("bone",),
+    ("imu",),
+    ("imu",),
+    ("bone", "imu"),
+    ("mic", "imu"),
+]
 
-_load_sounds = cache(SoundBank.load)
+
+@cache
+def _load_sounds(folder: Path) -> SoundBank:
+    """The validation sounds served to choose the recipe. Only the test sounds stay unheard."""
+    return SoundBank.load(folder, "train", "validation")
 
 
 def _as_other_devices(rng: Generator, recording: Recording) -> Recording:
@@ -49,19 +65,16 @@ def _wearer_rows(wearer: int, sounds: SoundBank) -> Iterator[Row]:
         recording = take.record(_TAKE_S, sounds, _SENSOR_SETS[rng.integers(len(_SENSOR_SETS))])
         yield to_row(_as_other_devices(rng, recording), **take.columns)
     for _ in range(_SCENES_PER_WEARER):
-        yield to_row(simulate_air_microphone(rng, sounds, _SCENE_S), id="air microphone", subject="air microphone")
+        yield to_row(
+            simulate_air_microphone(rng, sounds, _SCENE_S), id="air microphone", subject="air microphone"
+        )
 
 
-def _wearer_windows(wearer: int, folder: Path, split: str) -> Batch:
-    sounds = _load_sounds(folder, split)
+def _wearer_windows(wearer: int, folder: Path) -> Batch:
+    sounds = _load_sounds(folder)
     extractor, config = EarContrastFeatureExtractor(), EarContrastConfig()
     batches = list(labelled_windows(lambda: _wearer_rows(wearer, sounds), extractor, config))
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
-
-
-def simulated_windows(wearers: range, sounds: Path, split: str, folder: Path | None = None) -> datasets.Dataset:
-    jobs = (delayed(_wearer_windows)(wearer, sounds, split) for wearer in wearers)
-    return store_windows(Parallel(n_jobs=-1, return_as="generator")(jobs), folder)
 
 
 def train_bundled(
@@ -69,8 +82,10 @@ def train_bundled(
 ) -> tuple[EarContrastForChewingSide, EarContrastFeatureExtractor]:
     """Simulates `wearers` people with the open sounds in `sounds`, and trains on them."""
     first = FIRST_TRAINING_WEARER * (seed + 1)
-    train = simulated_windows(range(first, first + wearers), sounds, "train")
-    validation = simulated_windows(range(first + wearers, first + wearers + wearers // 30 + 1), sounds, "validation")
+    jobs = (delayed(_wearer_windows)(first + number, sounds) for number in range(wearers))
+    train = store_windows(
+        tqdm(Parallel(n_jobs=-1, return_as="generator")(jobs), "Simulating wearers", wearers)
+    )
     set_seed(seed)
     config = EarContrastConfig(
         checkpoint_name="chewing-side",
@@ -80,7 +95,6 @@ def train_bundled(
     fit(
         model,
         train,
-        validation,
         num_train_epochs=epochs,
         per_device_train_batch_size=128,
         learning_rate=4e-3,

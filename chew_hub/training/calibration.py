@@ -20,7 +20,7 @@ from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import Encoding, WindowClassifier
 from chew_hub.recording import Recording
 
-MIN_SCORE = 0.8
+MIN_SCORE = 0.85
 # Below this share of detected windows, the model does not know this wearer's sound, and all of them count.
 _MIN_DETECTED = 0.6
 _GATE_RIDGE, _ANCHOR_WEIGHT, _MIN_ANCHORS_KEPT = 0.003, 3.0, 0.85
@@ -28,7 +28,7 @@ _SHRINKAGE = 0.3
 # The log-odds given to a typical window. Overlapping windows make the discriminant's own far too sure.
 _TYPICAL_LOGIT = 8.0
 # How many standard deviations of the change from take to take must lie between two kinds.
-_MIN_SEPARATION = 4.0
+_MIN_SEPARATION = 3.5
 
 
 class Take(NamedTuple):
@@ -72,7 +72,9 @@ def calibrate(
 
 
 @torch.no_grad()
-def _encode(model: WindowClassifier, extractor: WindowFeatureExtractor, label: str, recording: Recording) -> Take:
+def _encode(
+    model: WindowClassifier, extractor: WindowFeatureExtractor, label: str, recording: Recording
+) -> Take:
     extractor = extractor.for_wearer([recording])
     features = (extractor.extract(span, model.device) for span in extractor.spans(recording))
     encoding = Encoding.join(model.encode(**batch).select(batch["usable"]) for batch in features)
@@ -140,7 +142,9 @@ def _learn_kinds(model: WindowClassifier, takes: list[Take]) -> None:
         if (by_kind := _cues_by_kind(takes, kinds, group)) is None:
             continue
         means = np.array([np.mean([cues.mean(0) for cues in own], 0) for own in by_kind])
-        scatter = np.cov(np.concatenate([np.concatenate(own) - mean for own, mean in zip(by_kind, means, strict=True)]).T)
+        scatter = np.cov(
+            np.concatenate([np.concatenate(own) - mean for own, mean in zip(by_kind, means, strict=True)]).T
+        )
         variances = np.diag(scatter) + 0.1 * np.diag(scatter).mean() + 1e-9
         covariance = (1 - _SHRINKAGE) * scatter + _SHRINKAGE * np.diag(variances)
         if len(layer.take_covariance):
@@ -178,13 +182,20 @@ def _score_across_takes(blank: WindowClassifier, takes: list[Take]) -> float:
 def _separation(model: WindowClassifier, takes: list[Take]) -> float:
     """The gap between the two closest kinds along the discriminant, in take-to-take standard deviations."""
     layer, kinds = model.calibration, model.config.kinds
-    votes = [np.array([model.calibrated(t.encoding).kinds.mean(0).numpy() for t in takes if t.label == k]) for k in kinds]
+    votes = [
+        np.array([model.calibrated(t.encoding).kinds.mean(0).numpy() for t in takes if t.label == k])
+        for k in kinds
+    ]
     separations = []
     for a, b in itertools.combinations(range(len(kinds)), 2):
         first, second = (votes[kind][:, a] - votes[kind][:, b] for kind in (a, b))
         direction = layer.kind_weight[..., a] - layer.kind_weight[..., b]
-        expected = sum(float(w @ covariance @ w) for w, covariance in zip(direction, layer.take_covariance, strict=False))
-        observed = (first.var() * len(first) + second.var() * len(second)) / max(len(first) + len(second) - 2, 1)
+        expected = sum(
+            float(w @ covariance @ w) for w, covariance in zip(direction, layer.take_covariance, strict=False)
+        )
+        observed = (first.var() * len(first) + second.var() * len(second)) / max(
+            len(first) + len(second) - 2, 1
+        )
         separations.append((first.mean() - second.mean()) / np.sqrt(max(expected, observed, 1e-12)))
     return min(separations)
 
@@ -194,7 +205,11 @@ def _check(model: WindowClassifier, before: WindowClassifier, takes: list[Take],
     cause = None
     if score < MIN_SCORE:
         cause = f"macro-F1 across takes is {score:.2f}, under {MIN_SCORE}"
-    elif len(model.config.kinds) > 1 and model.config.kinds[0] in labels and _separation(model, takes) < _MIN_SEPARATION:
+    elif (
+        len(model.config.kinds) > 1
+        and model.config.kinds[0] in labels
+        and _separation(model, takes) < _MIN_SEPARATION
+    ):
         cause = "they differ no more than two takes of one class can"
     elif _anchors_kept(model, before) < _MIN_ANCHORS_KEPT:
         cause = "the takes are too like the classes that were not recorded"

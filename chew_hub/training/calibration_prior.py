@@ -1,4 +1,4 @@
-"""What a checkpoint keeps of its training data, so that two minutes of a wearer's are enough to calibrate it."""
+"""What a checkpoint keeps of its training data, so that two minutes are enough to calibrate it."""
 
 import datasets
 import numpy as np
@@ -13,17 +13,19 @@ def store_anchors(model: WindowClassifier, windows: datasets.Dataset, seed: int)
     """Keeps the features of some windows, so that classes a wearer does not record stay as they are."""
     rng = np.random.default_rng(seed)
     chosen = windows.select(rng.choice(len(windows), model.config.num_anchors, replace=True))
-    encodings = list(encode_windows(model, chosen))
-    model.calibration.anchor_embedding.copy_(torch.cat([encoding.embedding for encoding in encodings]))
-    model.calibration.anchor_gate.copy_(torch.cat([encoding.gate for encoding in encodings]))
+    anchors = encode_windows(model, chosen)
+    model.calibration.anchor_embedding.copy_(anchors.embedding)
+    model.calibration.anchor_gate.copy_(anchors.gate)
 
 
 def store_take_covariance(model: WindowClassifier, windows: datasets.Dataset) -> None:
-    """Measures how cues differ between takes of one wearer and kind, so that calibration can discount that."""
-    windows = windows.select(np.flatnonzero(np.isin(column(windows, "labels"), range(len(model.config.kinds)))))
+    """Measures how cues differ between takes of one wearer and kind, for calibration to discount."""
+    windows = windows.select(
+        np.flatnonzero(np.isin(column(windows, "labels"), range(len(model.config.kinds))))
+    )
     origin = [column(windows, name) for name in ("subject", "labels", "id")]
-    encodings = [(e.cues.cpu(), e.cue_mask.cpu()) for e in encode_windows(model, windows)]
-    cues, mask = (torch.cat(parts).numpy() for parts in zip(*encodings, strict=True))
+    encoding = encode_windows(model, windows)
+    cues, mask = encoding.cues.numpy(), encoding.cue_mask.numpy()
     for group, covariance in enumerate(model.calibration.take_covariance):
         takes = pd.DataFrame(cues[:, group], index=origin)[mask[:, group]].groupby(level=[0, 1, 2]).mean()
         by_kind = takes.groupby(level=[0, 1])

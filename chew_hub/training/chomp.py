@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import datasets
 import numpy as np
@@ -34,18 +34,31 @@ class ChompRecipe:
     def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> tuple[list[str], list[str]]:
         return predict_windows(*self.train(train), test)
 
+    def within(self, epochs: int | None) -> "ChompRecipe":
+        """The recipe with no stage longer than `epochs`."""
+        stages = ("single_epochs", "warmup_epochs", "joint_epochs")
+        return (
+            replace(self, **{stage: min(epochs, getattr(self, stage)) for stage in stages})
+            if epochs
+            else self
+        )
+
     def train(self, study: datasets.Dataset) -> tuple[ChompForChewingSide, ChompFeatureExtractor]:
         config, extractor = ChompConfig(sensors=list(self.sensors)), ChompFeatureExtractor(self.sensors)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             windows = window_dataset(study, extractor, config, folder)
             splits = self._split(windows)
             singles = {name: self._train_single(name, splits) for name in self.sensors}
-            model = singles[self.sensors[0]] if len(singles) == 1 else self._train_fusion(config, singles, splits)
+            model = (
+                singles[self.sensors[0]] if len(singles) == 1 else self._train_fusion(config, singles, splits)
+            )
         sources, people = column(study, "source"), len(set(column(study, "subject")))
         sided = np.isin(column(windows, "labels"), range(len(config.kinds)))
         real_ids = column(study, "id")[sources == "real"]
         model.config.kinds_from_real_data = bool(np.isin(column(windows, "id")[sided], real_ids).any())
-        model.config.trained_on = f"{' and '.join(sorted(set(sources)))} earbud recordings of {people} wearers"
+        model.config.trained_on = (
+            f"{' and '.join(sorted(set(sources)))} earbud recordings of {people} wearers"
+        )
         return model, extractor
 
     def _split(self, windows: datasets.Dataset) -> list[datasets.Dataset]:
@@ -55,7 +68,9 @@ class ChompRecipe:
         splitter = GroupShuffleSplit(1, test_size=self.validation_share, random_state=self.seed)
         return [windows.select(indices) for indices in next(splitter.split(groups, groups=groups))]
 
-    def _fit(self, model: ChompForChewingSide, splits: list[datasets.Dataset], epochs: int, rate: float) -> None:
+    def _fit(
+        self, model: ChompForChewingSide, splits: list[datasets.Dataset], epochs: int, rate: float
+    ) -> None:
         unused = [name for name in self.sensors if name not in model.config.sensors]
         train, validation = (split.remove_columns(unused) for split in splits)
         settings = {"per_device_train_batch_size": self.batch_size, "seed": self.seed}

@@ -1,19 +1,18 @@
 """One training run on Trainer, and running a model over stored windows."""
 
 import tempfile
-from collections.abc import Iterator
 from typing import Any
 
 import datasets
 import numpy as np
 import torch
-from transformers import EarlyStoppingCallback, Trainer, TrainingArguments
+from transformers import BatchFeature, EarlyStoppingCallback, Trainer, TrainingArguments
 
 from chew_hub.models.modeling import Encoding, WindowClassifier
 
 
 class _WholeBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
-    """Reads a batch in one go. Splitting it into rows and stacking them again costs more than a small model."""
+    """Reads a batch in one go. Splitting and restacking its rows costs more than a small model."""
 
     def __init__(self, windows: datasets.Dataset) -> None:
         self.windows = windows.remove_columns(["id", "subject"])
@@ -81,13 +80,11 @@ def fit(
     model.eval()
 
 
-def encode_windows(model: WindowClassifier, windows: datasets.Dataset) -> Iterator[Encoding]:
-    batches = _WholeBatches(windows.remove_columns("labels"))
-    for indices in torch.arange(len(windows)).split(128):
-        batch = batches.__getitems__(indices.tolist())
-        with torch.no_grad():
-            encoding = model.eval().encode(**{name: values.to(model.device) for name, values in batch.items()})
-        yield encoding
+@torch.no_grad()
+def encode_windows(model: WindowClassifier, windows: datasets.Dataset) -> Encoding:
+    reader = _WholeBatches(windows.remove_columns("labels"))
+    batches = (reader.__getitems__(indices.tolist()) for indices in torch.arange(len(windows)).split(128))
+    return Encoding.join(model.eval().encode(**BatchFeature(batch).to(model.device)) for batch in batches)
 
 
 def column(windows: datasets.Dataset, name: str) -> np.ndarray:

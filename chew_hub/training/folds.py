@@ -36,7 +36,9 @@ def predict_windows(
     return truth, predicted
 
 
-def leave_one_out(study: datasets.Dataset, by: str) -> Iterator[tuple[str, datasets.Dataset, datasets.Dataset]]:
+def leave_one_out(
+    study: datasets.Dataset, by: str
+) -> Iterator[tuple[str, datasets.Dataset, datasets.Dataset]]:
     """(name, train, test) for each value of the column `by`.
 
     Recordings without a value, such as those without food, are dealt out among the folds.
@@ -62,7 +64,7 @@ def cross_validate(study: datasets.Dataset, method: Method, by: str = "subject")
 
 
 def noise_robustness(study: datasets.Dataset, method: Method) -> dict[str, dict[str, Any]]:
-    """CHOMP section 5.4: leave one subject out on the quiet recordings, then with each noise added, then all."""
+    """CHOMP section 5.4: leave one subject out in quiet, then with each noise added, then with all."""
     conditions = np.array([condition or QUIET for condition in column(study, "condition")])
     noises = sorted(set(conditions.tolist()) - {QUIET})
     if not noises:

@@ -32,7 +32,9 @@ def forest_features(windows: np.ndarray, sensor: str, sampling_rate: int) -> np.
     size, hop, coefficients, bands = _SPECTRA[sensor]
     x = torch.from_numpy(windows).contiguous()
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "At least one mel filterbank")  # The paper's settings leave one empty.
+        warnings.filterwarnings(
+            "ignore", "At least one mel filterbank"
+        )  # The paper's settings leave one empty.
         # Log-mel, because the decibel form clips relative to the loudest window of the batch.
         mel = {"n_fft": size, "hop_length": hop, "n_mels": bands}
         mfcc = torchaudio.transforms.MFCC(sampling_rate, coefficients, log_mels=True, melkwargs=mel)

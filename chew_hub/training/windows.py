@@ -75,7 +75,9 @@ def store_windows(batches: Iterable[Batch], folder: str | Path | None = None) ->
     writer = None
     for batch in batches:
         if writer is None:
-            writer = ArrowWriter(features=datasets.Features({n: _feature(v) for n, v in batch.items()}), path=path)
+            writer = ArrowWriter(
+                features=datasets.Features({n: _feature(v) for n, v in batch.items()}), path=path
+            )
         writer.write_batch(batch)
     if writer is None:
         raise ValueError("the recordings hold no labelled window")
@@ -85,7 +87,9 @@ def store_windows(batches: Iterable[Batch], folder: str | Path | None = None) ->
 
 def rows_by_subject(study: datasets.Dataset) -> Sequence[datasets.Dataset]:
     subjects = np.array(study.with_format(None)["subject"][:])
-    return [study.select(np.flatnonzero(subjects == name)).with_format("numpy") for name in np.unique(subjects)]
+    return [
+        study.select(np.flatnonzero(subjects == name)).with_format("numpy") for name in np.unique(subjects)
+    ]
 
 
 def window_dataset(
@@ -94,9 +98,11 @@ def window_dataset(
     config: WindowClassifierConfig,
     folder: str | Path | None = None,
 ) -> datasets.Dataset:
-    """The study's labelled windows, with the model's inputs, `labels`, and the `id` and `subject` they are from.
+    """The study's labelled windows, with the model's inputs, `labels`, `id` and `subject`.
 
     Per-wearer statistics come from `study` alone, so pass training and test recordings separately.
     """
     wearers = rows_by_subject(study)
-    return store_windows((b for rows in wearers for b in labelled_windows(rows.__iter__, extractor, config)), folder)
+    return store_windows(
+        (b for rows in wearers for b in labelled_windows(rows.__iter__, extractor, config)), folder
+    )

@@ -14,7 +14,7 @@ class ChompConfig(ChewingSideConfig):
     Args:
         sensors: Any of mic, bone, imu, pressure and ppg. The paper's best is the first three.
         stem_channels: 16 in the paper.
-        blocks: Output channels, stride and expansion of each MBConv block. The paper has seven, ending at 112.
+        blocks: Output channels, stride and expansion of each MBConv block; seven, ending at 112.
         squeeze_ratio: Of the squeeze-excitation and of the fusion gate's bottleneck.
         fusion_hidden_sizes: Of the fusion model's classification head.
         dropout: 0.2 in the paper.

@@ -70,7 +70,9 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
 
     def _scalograms(self, span: Span, name: str, device: torch.device) -> torch.Tensor:
         windows = torch.from_numpy(self.filtered_windows(span, name)).to(device)
-        return scalogram(windows, self.sampling_rates[name], self.hop_lengths[name], self.num_scales, self.min_hz)
+        return scalogram(
+            windows, self.sampling_rates[name], self.hop_lengths[name], self.num_scales, self.min_hz
+        )
 
     def for_wearer(self, recordings: Iterable[Recording]) -> Self:
         if self.wearer_statistics is not None:

@@ -10,7 +10,10 @@ from chew_hub.readers.earbuds import EARBUD_LAYOUT
 
 
 def _convolution(inputs: int, outputs: int, size: int, stride: int = 1, groups: int = 1) -> list[nn.Module]:
-    return [nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False), nn.BatchNorm2d(outputs)]
+    return [
+        nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False),
+        nn.BatchNorm2d(outputs),
+    ]
 
 
 def _gate(features: int, squeeze_ratio: int) -> nn.Sequential:
@@ -102,7 +105,13 @@ class ChompForChewingSide(WindowClassifier):
         logits = self.head(by_sensor.flatten(1))
         gate = logits[:, :-1].logsumexp(1) - logits[:, -1]
         two_ears = features.get("two_ears", torch.ones_like(gate)).bool()
-        return Encoding(gate, logits[:, :-1], by_sensor.flatten(1), by_sensor, two_ears[:, None].expand(by_sensor.shape[:2]))
+        return Encoding(
+            gate,
+            logits[:, :-1],
+            by_sensor.flatten(1),
+            by_sensor,
+            two_ears[:, None].expand(by_sensor.shape[:2]),
+        )
 
     def forward(
         self,
@@ -116,4 +125,6 @@ class ChompForChewingSide(WindowClassifier):
         labels: torch.Tensor | None = None,
     ) -> WindowOutput:
         """Each sensor is a batch of standardised scalograms. No side is named where `two_ears` is false."""
-        return self.classify(labels, mic=mic, bone=bone, imu=imu, pressure=pressure, ppg=ppg, two_ears=two_ears)
+        return self.classify(
+            labels, mic=mic, bone=bone, imu=imu, pressure=pressure, ppg=ppg, two_ears=two_ears
+        )

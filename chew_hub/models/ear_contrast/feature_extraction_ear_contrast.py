@@ -77,7 +77,12 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
                 sided &= ~(paired[:, 0] & (contrast.amax(1) > _CLEAR_DB) & (contrast.amin(1) < _DEAF_DB))
         cue_mask &= sided[:, None] & (cues[..., : CUE_SIZE // 2].abs().amax(2) > _SAME_DB)
         usable = torch.from_numpy(np.any([has_samples(span, name) for name in span.excerpts], 0)).to(device)
-        return features | {"heard": heard, "cues": cues * cue_mask[..., None], "cue_mask": cue_mask, "usable": usable}
+        return features | {
+            "heard": heard,
+            "cues": cues * cue_mask[..., None],
+            "cue_mask": cue_mask,
+            "usable": usable,
+        }
 
     def _band_power(self, span: Span, name: str, device: torch.device) -> torch.Tensor:
         """(windows, ears, parts, bands, frames). Axes are summed, so the way an earbud sits is no matter."""
@@ -118,7 +123,9 @@ def _cues(power: torch.Tensor, envelope: torch.Tensor) -> tuple[torch.Tensor, to
     """(windows, parts, cues), and each ear's best contrast. Both ears are read at the same moments."""
     rank = envelope.argsort(dim=1, stable=True).argsort(1) / envelope.shape[1]
     moments = torch.stack([rank >= 1 - _PEAK_SHARE, rank < _FLOOR_SHARE], 2).to(power.dtype)
-    levels = (power.flatten(1, 3) @ (moments / moments.sum(1, keepdim=True))).view(*power.shape[:3], CUE_SIZE // 2, -1, 2)
+    levels = (power.flatten(1, 3) @ (moments / moments.sum(1, keepdim=True))).view(
+        *power.shape[:3], CUE_SIZE // 2, -1, 2
+    )
     levels = levels.mean(4)
     peak, floor = _decibels(levels + 1e-10 * levels.amax((3, 4), keepdim=True)).unbind(4)
     contrast = peak - floor

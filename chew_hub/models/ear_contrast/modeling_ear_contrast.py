@@ -31,10 +31,14 @@ class MapEncoder(nn.Module):
             convolution = nn.Conv1d(inputs, hidden, width, padding="same", dilation=dilation, bias=False)
             return nn.Sequential(convolution, nn.BatchNorm1d(hidden), nn.ReLU(inplace=True))
 
-        self.spectral = nn.Sequential(*spectral(2 * planes, 16, 5, 2), *spectral(16, 32, 3, 2), *spectral(32, 32, 3, 1))
+        self.spectral = nn.Sequential(
+            *spectral(2 * planes, 16, 5, 2), *spectral(16, 32, 3, 2), *spectral(32, 32, 3, 1)
+        )
         self.mix = temporal(32 * bands // 8, 1, 1)
         self.temporal = nn.ModuleList(temporal(hidden, 3, dilation) for dilation in (1, 3, 7))
-        self.embed = nn.Sequential(nn.Dropout(config.dropout), nn.Linear(2 * hidden, config.embedding_size), nn.Tanh())
+        self.embed = nn.Sequential(
+            nn.Dropout(config.dropout), nn.Linear(2 * hidden, config.embedding_size), nn.Tanh()
+        )
         self.gate = nn.Linear(config.embedding_size, 1)
 
     def forward(self, decibels: torch.Tensor) -> torch.Tensor:
@@ -57,7 +61,10 @@ class EarContrastForChewingSide(WindowClassifier):
     def __init__(self, config: EarContrastConfig) -> None:
         super().__init__(config)
         self.encoders = nn.ModuleDict(
-            {name: MapEncoder(config, *shape[:2], keeps_level=name == "imu") for name, shape in MAP_SHAPES.items()}
+            {
+                name: MapEncoder(config, *shape[:2], keeps_level=name == "imu")
+                for name, shape in MAP_SHAPES.items()
+            }
         )
         self.side = nn.Linear(len(CUE_GROUPS) * CUE_SIZE, 1, bias=False)
         embedding = len(MAP_SHAPES) * (config.embedding_size + 1)
@@ -84,7 +91,9 @@ class EarContrastForChewingSide(WindowClassifier):
             return encoding
         # Each sensor must also be right alone.
         is_active = (labels != self.config.num_labels - 1).to(gates.dtype)[:, None].expand_as(gates)
-        return encoding._replace(extra_loss=F.binary_cross_entropy_with_logits(gates, is_active, heard.to(gates.dtype)) * 3)
+        return encoding._replace(
+            extra_loss=F.binary_cross_entropy_with_logits(gates, is_active, heard.to(gates.dtype)) * 3
+        )
 
     def forward(
         self,

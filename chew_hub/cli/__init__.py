@@ -1,0 +1,31 @@
+"""The `chew-hub` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import transformers
+
+from chew_hub import __version__
+from chew_hub.cli import analyze, calibrate, demo, train
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="chew-hub", description="Eating behaviour from wearable recordings."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (demo, analyze, calibrate, train):
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
+        )
+        command.set_defaults(run=module.run)
+        module.add_arguments(command)
+    options = parser.parse_args(arguments)
+    transformers.logging.disable_progress_bar()
+    try:
+        return options.run(options) or 0
+    except (ValueError, OSError) as error:
+        print(f"chew-hub: {' '.join(str(error).split())}", file=sys.stderr)
+        return 1
