@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-# A wearer holds a side for about a mouthful. This is assumed until a meal shows otherwise.
-_USUAL_HOLD_S = 11.0
-_USUAL_HOLD_SWITCHES = 4
+# A wearer holds a side for a mouthful or two. This is assumed until a meal shows otherwise.
+_USUAL_HOLD_S = 20.0
+_USUAL_HOLD_SWITCHES = 2
 
 
 def left_share_interval(is_left: np.ndarray, hop_s: float = 1.0, level: float = 0.9) -> tuple[float, float]:

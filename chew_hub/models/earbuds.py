@@ -28,7 +28,9 @@ def live_parts(span: Span, name: str) -> np.ndarray:
 
     Earbuds that could not be aligned would blur each other, so only one of them counts.
     """
-    live = _varying(span, name).any(3)
+    varying = _varying(span, name).sum(3)
+    # An ear that dies within a window is left to the other.
+    live = (varying > 0) & (varying == varying.max(1, keepdims=True))
     if not span.is_aligned:
         live[:, 1] &= ~live[:, :1].any(2)
     return live

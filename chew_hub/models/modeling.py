@@ -96,6 +96,19 @@ class WindowClassifier(PreTrainedModel):
         if hasattr(module, "reset_parameters"):
             module.reset_parameters()
 
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        loaded = super().from_pretrained(*args, **kwargs)
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        # Weights mapped from the file are not aligned in memory, which changes the last bits of the logits.
+        for tensor in (*model.parameters(), *model.buffers()):
+            tensor.data = tensor.data.clone()
+        return loaded
+
+    def confound(self, takes: list[list[Encoding]]) -> str | None:
+        """Why these calibration takes, by kind, may differ in something other than their kind."""
+        return None
+
     def encode(self, labels: torch.Tensor | None = None, **features: torch.Tensor) -> Encoding:
         raise NotImplementedError
 

@@ -105,6 +105,11 @@ class WindowPipeline(Pipeline):
 
     def _forward(self, recording: Recording, size: int) -> Timeline:
         extractor = self.feature_extractor.for_wearer([recording])
+        if extractor is not self.feature_extractor:
+            recording = recording.with_notes(
+                "standardised by this recording alone, which is only fair if its classes are balanced; "
+                "calibrate to use the wearer's own statistics"
+            )
         grid = extractor.grid(recording)
         self.model.eval()
         evidence, traces = [], defaultdict(list)

@@ -72,15 +72,12 @@ def conform(
 
 def _split(stream: Stream, layout: Layout, must_use_all: bool) -> dict[str, Stream]:
     """The streams that a table's column names point to."""
-    streams = {}
+    streams, unclaimed = {}, dict(enumerate(stream.channels))
     for name, sensor in layout.items():
-        rows = [row for row, column in enumerate(stream.channels) if sensor.channel_named(column, name)]
-        if rows:
-            columns = [stream.channels[row] for row in rows]
+        if rows := [row for row, column in unclaimed.items() if sensor.channel_named(column, name)]:
+            columns = [unclaimed.pop(row) for row in rows]
             streams[name] = _name_channels(stream.select(rows, columns), name, sensor, columns)
-    if must_use_all and sum(part.channel_count for part in streams.values()) != stream.channel_count:
-        return {}
-    return streams
+    return {} if must_use_all and unclaimed else streams
 
 
 def _name_channels(stream: Stream, name: str, sensor: Sensor, names: Sequence[str] | None) -> Stream:

@@ -28,7 +28,7 @@ _GROUPS = {
     "barometer": ("pressure", EARBUD_CHANNELS["pressure"]),
     "photoplethysmography": ("ppg", EARBUD_CHANNELS["ppg"]),
 }
-_GYRO_STEP_DEG_S = 0.061
+_OLD_GYRO_STEP_DEG_S = 0.007622
 
 
 def read_app_export(folder: Path) -> list[Earbud]:
@@ -81,6 +81,6 @@ def _read_group(path: Path, group: str) -> tuple[str, Stream]:
 
 def _has_old_gyro_step(samples: np.ndarray) -> bool:
     """An export names no firmware, but old firmware's values are multiples of a smaller step."""
-    values, counts = np.unique(samples[np.isfinite(samples)].round(4), return_counts=True)
-    steps = np.diff(np.sort(values[np.argsort(-counts, kind="stable")[:12]]))
-    return len(steps) > 0 and abs(np.median(steps) * OLD_GYRO_FACTOR / _GYRO_STEP_DEG_S - 1) < 0.05
+    steps = samples[np.abs(samples) < 2] / _OLD_GYRO_STEP_DEG_S
+    is_whole = np.abs(steps - np.rint(steps)) < 0.05
+    return len(steps) > 10 and is_whole.mean() > 0.8 and np.mean(np.rint(steps) % OLD_GYRO_FACTOR != 0) > 0.5

@@ -29,7 +29,7 @@ def read_table(path: Path, sampling_rate: float | None = None, time_unit: str | 
     """The numeric columns as one stream, starting at the first stamp. Stamps win over `sampling_rate`."""
     table = read_delimited(path)
     clocks = [name for name in table if _TIME_NAME.fullmatch(str(name).lower())]
-    if not clocks and _looks_like_a_clock(table.iloc[:, 0]) and isinstance(table.columns[0], int):
+    if not clocks and _looks_like_a_clock(table.iloc[:, 0]) and not isinstance(table.columns[0], str):
         clocks = [table.columns[0]]
     if clocks:
         table = table[table[clocks[0]].notna()]

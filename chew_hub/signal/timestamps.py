@@ -37,13 +37,15 @@ def typical_period(stamps: np.ndarray, positions: np.ndarray) -> float:
 def _steady_lag(stamps_s: np.ndarray, nominal_s: np.ndarray, place: Place) -> np.ndarray:
     """How far the stamps run ahead of a gapless clock, with jitter and lone corrupt stamps removed."""
     raw = stamps_s - nominal_s
-    lag = scipy.ndimage.median_filter(raw, _SMOOTHING, mode="nearest")
-    # The filter keeps an end value whatever it is; a clock that starts at zero by mistake must go too.
-    if len(lag) > 2:
-        for end, inner in ((0, 1), (-1, -2)):
-            if stamps_s[end] <= 0 < lag[inner] - 60 or abs(lag[end] - lag[inner]) > MAX_DURATION_S:
-                lag[end] = lag[inner]
-        lag[0], lag[-1] = min(lag[0], lag[1]), max(lag[-1], lag[-2])
+    lag = scipy.ndimage.median_filter(raw, _SMOOTHING, mode="mirror")
+    # The filter also swallows a real gap just after the first stamps or before the last.
+    shortest_gap = max(_GAP_PERIODS * nominal_s[1], _RESET_S)
+    head, tail = slice(0, _SMOOTHING), slice(-_SMOOTHING, None)
+    early = np.maximum.accumulate(raw[head]) - lag[head]
+    late = np.minimum.accumulate(raw[tail][::-1])[::-1] - lag[tail]
+    if stamps_s[0] > 0 or (len(raw) > 2 and raw[1] - raw[0] < shortest_gap):  # A lone zero is a known fault.
+        lag[head] += np.where((-early > shortest_gap) & (-early < MAX_DURATION_S), early, 0)
+    lag[tail] += np.where((late > shortest_gap) & (late < MAX_DURATION_S), late, 0)
     steps = np.diff(lag + nominal_s)
     if (steps < -_RESET_S).any():
         at = int(np.argmax(steps < -_RESET_S))

@@ -66,7 +66,7 @@ def _chewing(rng: Generator, sounds: SoundBank, length: int) -> np.ndarray:
             filled += len(piece) + round(rng.uniform(0, 0.25) * RATE)
         return track
     script, food = Script(), FOODS[rng.choice(list(FOODS))]
-    speed = rng.uniform(0.8, 1.5)  # Snacks and gum are chewed faster than meals.
+    speed = log_uniform(rng, 0.7, 1.5)  # Snacks and gum are chewed faster than meals.
     script.add_mouthful(rng, Wearer(int(rng.integers(2**31))), food, "left", length / RATE * speed)
     chews = [chew._replace(time=chew.time / speed, period=chew.period / speed) for chew in script.chews]
     return mouth.chewing_sound(rng, Script(chews=chews), sounds, length)["left"]

@@ -19,6 +19,9 @@ def chewing_sound(rng: Generator, script: Script, sounds: SoundBank, length: int
     stray_clicks = rng.choice([0, 0.5, 2, 4])
     formant_hz = log_uniform(rng, 600, 1800) if rng.random() < 0.5 else None
 
+    if rng.random() < 0.25:  # With the mouth closed, some food gives only one smooth swell a chew.
+        grit, opening_db, stray_clicks, formant_hz = rng.uniform(0, 0.3), -80, 0, None
+
     def made(duration_s: float, peak_at: float) -> np.ndarray:
         if formant_hz:
             return synthesis.smack(rng, duration_s, peak_at, formant_hz)

@@ -37,7 +37,8 @@ def burst(rng: Generator, duration_s: float, attack: float, crackle: float) -> n
     """A swell of noise, from smooth (`crackle` 0) to a few separate cracks (1), peaking at `attack`."""
     length = max(16, round(duration_s * RATE))
     position = np.linspace(0, 1, length, dtype=np.float32)
-    envelope = np.where(position < attack, position / attack, (1 - position) / (1 - attack)) ** 2
+    ramp = np.where(position < attack, position / attack, (1 - position) / (1 - attack)).clip(0)
+    envelope = ramp ** rng.uniform(0.7, 3)
     grain = np.repeat(white(rng, length // 24 + 1), 24)[:length]
     return unit_rms(white(rng, length) * envelope * np.exp(1.7 * crackle * grain))
 

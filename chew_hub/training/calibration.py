@@ -23,7 +23,7 @@ from chew_hub.recording import Recording
 MIN_SCORE = 0.85
 # Below this share of detected windows, the model does not know this wearer's sound, and all of them count.
 _MIN_DETECTED = 0.6
-_GATE_RIDGE, _ANCHOR_WEIGHT, _MIN_ANCHORS_KEPT = 0.003, 3.0, 0.85
+_GATE_RIDGE, _ANCHOR_WEIGHT, _MIN_ANCHORS_KEPT = 0.003, 3.0, 0.95
 _SHRINKAGE = 0.3
 # The log-odds given to a typical window. Overlapping windows make the discriminant's own far too sure.
 _TYPICAL_LOGIT = 8.0
@@ -66,7 +66,11 @@ def calibrate(
 
     score = _score_across_takes(blank, takes)
     calibrated = _fitted(blank, takes)
-    _check(calibrated, blank, takes, score)
+    if doubt := _doubt(calibrated, blank, takes, score):
+        raise ValueError(
+            f"calibration cannot tell the classes apart ({', '.join(recordings)}): {doubt}. "
+            "Check each take's label and the device's fit, and record again"
+        )
     calibrated.config.calibration["score"] = round(score, 4)
     return calibrated.to(model.device), extractor
 
@@ -96,7 +100,7 @@ def _encode(
 def _fitted(blank: WindowClassifier, takes: list[Take]) -> WindowClassifier:
     model = copy.deepcopy(blank)
     _correct_gate(model, takes)
-    if len(model.config.kinds) > 1 and any(take.label in model.config.kinds for take in takes):
+    if _has_kinds(model, takes):
         _learn_kinds(model, takes)
     return model
 
@@ -200,24 +204,21 @@ def _separation(model: WindowClassifier, takes: list[Take]) -> float:
     return min(separations)
 
 
-def _check(model: WindowClassifier, before: WindowClassifier, takes: list[Take], score: float) -> None:
-    labels = list(dict.fromkeys(take.label for take in takes))
-    cause = None
+def _doubt(model: WindowClassifier, before: WindowClassifier, takes: list[Take], score: float) -> str | None:
+    """Why the calibration cannot be trusted, if it cannot."""
     if score < MIN_SCORE:
-        cause = f"macro-F1 across takes is {score:.2f}, under {MIN_SCORE}"
-    elif (
-        len(model.config.kinds) > 1
-        and model.config.kinds[0] in labels
-        and _separation(model, takes) < _MIN_SEPARATION
-    ):
-        cause = "they differ no more than two takes of one class can"
-    elif _anchors_kept(model, before) < _MIN_ANCHORS_KEPT:
-        cause = "the takes are too like the classes that were not recorded"
-    if cause:
-        raise ValueError(
-            f"calibration cannot tell the classes apart ({', '.join(labels)}): {cause}. "
-            "Check each take's label and the device's fit, and record again"
-        )
+        return f"macro-F1 across takes is {score:.2f}, under {MIN_SCORE}"
+    if _anchors_kept(model, before) < _MIN_ANCHORS_KEPT:
+        return "the takes are too like the classes that were not recorded"
+    if not _has_kinds(model, takes):
+        return None
+    if _separation(model, takes) < _MIN_SEPARATION:
+        return "they differ no more than two takes of one class can"
+    return model.confound([[t.encoding for t in takes if t.label == kind] for kind in model.config.kinds])
+
+
+def _has_kinds(model: WindowClassifier, takes: list[Take]) -> bool:
+    return len(model.config.kinds) > 1 and any(take.label in model.config.kinds for take in takes)
 
 
 def _anchors_kept(model: WindowClassifier, before: WindowClassifier) -> float:

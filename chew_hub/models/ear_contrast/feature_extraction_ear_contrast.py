@@ -17,7 +17,7 @@ _MOTION_FLOOR = torch.tensor([1e-6, 1e-8])[:, None, None]  # Under any real acce
 _PEAK_SHARE, _FLOOR_SHARE = 0.2, 0.4
 _TINY = 1e-30
 # One ear that hears a chew this clearly while the other hears none is an earbud that is out of its ear.
-_CLEAR_DB, _DEAF_DB = 12.0, 1.0
+_CLEAR_DB, _DEAF_DB = 8.0, 0.8
 # Ears that differ by less are one signal copied twice.
 _SAME_DB = 0.02
 
@@ -120,7 +120,7 @@ def _merge_motion(power: torch.Tensor, live: torch.Tensor) -> torch.Tensor:
 
 
 def _cues(power: torch.Tensor, envelope: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """(windows, parts, cues), and each ear's best contrast. Both ears are read at the same moments."""
+    """(windows, parts, cues), and each ear's contrast where the chew is. Both ears are read at the same moments."""
     rank = envelope.argsort(dim=1, stable=True).argsort(1) / envelope.shape[1]
     moments = torch.stack([rank >= 1 - _PEAK_SHARE, rank < _FLOOR_SHARE], 2).to(power.dtype)
     levels = (power.flatten(1, 3) @ (moments / moments.sum(1, keepdim=True))).view(
@@ -130,4 +130,5 @@ def _cues(power: torch.Tensor, envelope: torch.Tensor) -> tuple[torch.Tensor, to
     peak, floor = _decibels(levels + 1e-10 * levels.amax((3, 4), keepdim=True)).unbind(4)
     contrast = peak - floor
     each_ear = torch.cat([contrast, peak - peak[:, :, :1].mean(3, keepdim=True)], 3)
-    return each_ear[:, 0] - each_ear[:, 1], contrast[:, :, 0].amax(2)
+    weights = contrast[:, :, 0].amax(1, keepdim=True).clamp(min=0.1)
+    return each_ear[:, 0] - each_ear[:, 1], (contrast[:, :, 0] * weights).sum(2) / weights.sum(2)

@@ -13,6 +13,7 @@ from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, Wi
 _RANGE_DB = 55.0
 _SILENCE_LOGIT = -10.0
 _CUE_LIMIT_DB = 12.0
+_OTHER_FOOD_RATIO = 2.0
 
 
 class MapEncoder(nn.Module):
@@ -70,6 +71,22 @@ class EarContrastForChewingSide(WindowClassifier):
         embedding = len(MAP_SHAPES) * (config.embedding_size + 1)
         self.calibration = Calibration(config, embedding, len(CUE_GROUPS), CUE_SIZE)
         self.post_init()
+
+    def confound(self, takes: list[list[Encoding]]) -> str | None:
+        """Food changes the size of the cues. That could pass for side where the cues do not also reverse."""
+        contrasts = [torch.cat([take.cues[..., : CUE_SIZE // 2] for take in side]).mean(0) for side in takes]
+        # The embedding is the same for both sides, so it shows what was eaten.
+        left, right = (torch.stack([take.embedding.mean(0) for take in side]) for side in takes)
+        within = (
+            max(torch.pdist(left).max(), torch.pdist(right).max())
+            if min(len(left), len(right)) > 1
+            else torch.inf
+        )
+        if (contrasts[0] * contrasts[1]).sum() > 0 and torch.cdist(
+            left, right
+        ).min() > _OTHER_FOOD_RATIO * within:
+            return "the left and right takes sound like different foods; use the same foods on both sides"
+        return None
 
     def encode(self, labels: torch.Tensor | None = None, **features: torch.Tensor) -> Encoding:
         heard, cue_mask = features["heard"].bool(), features["cue_mask"].bool()

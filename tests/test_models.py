@@ -1,0 +1,84 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from scipy.signal import butter, sosfiltfilt
+from transformers import AutoConfig, AutoFeatureExtractor, AutoModel
+
+import chew_hub
+from chew_hub.models import MODELS, ChompConfig, ChompFeatureExtractor, ChompForChewingSide
+from chew_hub.simulation import Wearer, script_take, simulate_earbuds
+
+SENSORS = ["mic", "bone", "imu", "pressure", "ppg"]
+
+
+@pytest.fixture(scope="module")
+def earbuds():
+    rng = np.random.default_rng(0)
+    return simulate_earbuds(rng, Wearer(0), script_take(rng, Wearer(0), "left", "apple", 8), sensors=SENSORS)
+
+
+def test_every_model_folder_is_registered():
+    folders = {path.parent.name for path in Path(chew_hub.models.__file__).parent.glob("*/modeling_*.py")}
+    assert folders == {config.model_type for config, _, _ in MODELS}
+
+
+@pytest.mark.parametrize(("config_class", "model_class", "extractor_class"), MODELS)
+def test_the_contract(config_class, model_class, extractor_class, earbuds, tmp_path):
+    model, extractor = model_class(config_class()), extractor_class()
+    batch = extractor(earbuds)
+    loss = model(**batch, labels=torch.arange(len(batch["usable"])) % (model.config.num_labels + 1) - 1).loss
+    loss.backward()
+    assert all(weight.grad is not None and weight.grad.isfinite().all() for weight in model.parameters())
+
+    model.eval().save_pretrained(tmp_path)
+    extractor.save_pretrained(tmp_path)
+    logits = AutoModel.from_pretrained(tmp_path)(
+        **AutoFeatureExtractor.from_pretrained(tmp_path)(earbuds)
+    ).logits
+    assert torch.equal(logits, model(**batch).logits)
+    torch.testing.assert_close(logits.exp().sum(1), torch.ones(len(logits)))
+
+    config = json.loads((tmp_path / "config.json").read_text())
+    assert config["format_version"] == 1
+    (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 2}))
+    with pytest.raises(ValueError, match="upgrade chew_hub"):
+        AutoConfig.from_pretrained(tmp_path)
+
+
+def test_scalograms_have_table_2s_shapes_and_are_standardised(earbuds):
+    batch = ChompFeatureExtractor(SENSORS)(earbuds)
+    shapes = [(4, 64, 125), (6, 64, 100), (12, 64, 50), (2, 64, 50), (6, 64, 50)]
+    for name, shape in zip(SENSORS, shapes, strict=True):
+        assert batch[name].shape == (7, *shape)
+        np.testing.assert_allclose(batch[name].mean((0, 2, 3)), 0, atol=1e-3)
+        np.testing.assert_allclose(batch[name].std((0, 2, 3)), 1, atol=1e-3)
+
+
+def test_motion_is_band_passed_before_its_scalogram():
+    x = np.random.default_rng(0).normal(9.8 / np.sqrt(3), 0.5, (12, 20_000))
+    unscaled = ChompFeatureExtractor(["imu"], wearer_statistics={"imu": [[0] * 12, [1] * 12]})
+    found = unscaled({"imu": x}, sampling_rate=100)["imu"][100].numpy()
+    filtered = sosfiltfilt(butter(4, (0.1, 6), "bandpass", fs=100, output="sos"), x)
+    expected = chew_hub.scalogram(filtered[:, 10_000:10_200], sampling_rate=100, hop_length=4)
+    assert np.abs(found - expected)[expected > expected.max() - 30].max() < 0.1
+
+
+@pytest.mark.parametrize(("sensors", "megabytes"), [(["mic"], 2.06), (["mic", "bone", "imu"], 8.00)])
+def test_chomp_has_the_papers_size(sensors, megabytes, tmp_path):
+    ChompForChewingSide(ChompConfig(sensors=sensors)).save_pretrained(tmp_path)
+    assert (tmp_path / "model.safetensors").stat().st_size / 2**20 == pytest.approx(megabytes, rel=0.01)
+
+
+def test_frozen_backbones_do_not_move_in_training(earbuds):
+    model = ChompForChewingSide(ChompConfig())
+    model.freeze_backbones(True)
+    before = {name: value.clone() for name, value in model.state_dict().items()}
+    model.train()(**ChompFeatureExtractor()(earbuds), labels=torch.zeros(7, dtype=torch.long)).loss.backward()
+    torch.optim.Adam(model.parameters()).step()
+    moved = {
+        name.split(".")[0] for name, value in model.state_dict().items() if not value.equal(before[name])
+    }
+    assert moved == {"head"}
