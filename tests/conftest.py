@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import datasets
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -19,9 +20,10 @@ def data():
     return Path(os.environ["CHEW_HUB_DATA"])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="session", autouse=True)
 def cache_dir(tmp_path_factory):
-    return tmp_path_factory.mktemp("datasets")
+    datasets.config.HF_DATASETS_CACHE = tmp_path_factory.mktemp("datasets")
+    return datasets.config.HF_DATASETS_CACHE
 
 
 @pytest.fixture(scope="session")

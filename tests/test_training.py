@@ -117,8 +117,7 @@ def test_the_fusion_schedule_is_seeded_and_simulated_sides_stay_withheld(simulat
     assert "real people" in result["summary"]["sides_withheld"]
 
 
-def test_the_train_command_saves_a_checkpoint_and_overwrites_none(tmp_path, cache_dir, monkeypatch, capsys):
-    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", cache_dir)
+def test_the_train_command_saves_a_checkpoint_and_overwrites_none(tmp_path, capsys):
     command = ["train", "chewing-side", str(write_study(tmp_path, seconds=4)), "--out", str(tmp_path / "out")]
     assert main([*command, "--sensors", "mic", "--epochs", "1"]) == 0
     assert chew_hub.pipeline("chewing-side", model=tmp_path / "out").model.config.sensors == ["mic"]

@@ -20,7 +20,7 @@ class ChewingSideConfig(WindowClassifierConfig):
 
 def _varying(span: Span, name: str) -> np.ndarray:
     varying = span.excerpts[name].varying
-    return varying.reshape(len(varying), 2, PARTS[name], -1, varying.shape[-1]).any(3)
+    return varying.reshape(len(varying), 2, PARTS[name], -1, varying.shape[-1]).max(3)
 
 
 def live_parts(span: Span, name: str) -> np.ndarray:
@@ -38,7 +38,7 @@ def live_parts(span: Span, name: str) -> np.ndarray:
 
 def has_samples(span: Span, name: str) -> np.ndarray:
     """(windows,): flat samples count too, because silence is not missing data."""
-    return span.excerpts[name].present.any(1)
+    return span.excerpts[name].present.max(1)
 
 
 def ears_match(span: Span) -> np.ndarray:

@@ -38,6 +38,11 @@ class Excerpt:
     present: np.ndarray  # (windows, slots): the window holds nearly all its samples
     varying: np.ndarray  # (windows, slots, parts): present, and that part of the window is not flat
 
+    @property
+    def live(self) -> np.ndarray:
+        """(windows, slots): present, and not flat throughout."""
+        return self.varying.max(2)
+
 
 @dataclass(frozen=True)
 class Span:

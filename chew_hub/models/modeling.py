@@ -27,7 +27,7 @@ class Encoding(NamedTuple):
     extra_loss: torch.Tensor | float = 0.0
 
     def select(self, windows: slice | torch.Tensor) -> "Encoding":
-        return self._make([*(values[windows] for values in self[:-1]), 0.0])
+        return Encoding._make([*(values[windows] for values in self[:-1]), 0.0])
 
     @classmethod
     def join(cls, encodings: Iterable["Encoding"]) -> "Encoding":
@@ -93,8 +93,8 @@ class WindowClassifier(PreTrainedModel):
     calibration: Calibration
 
     def _init_weights(self, module: nn.Module) -> None:
-        if hasattr(module, "reset_parameters"):
-            module.reset_parameters()
+        if reset := getattr(module, "reset_parameters", None):
+            reset()
 
     @classmethod
     def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:

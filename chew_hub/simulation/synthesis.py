@@ -46,7 +46,7 @@ def burst(rng: Generator, duration_s: float, attack: float, crackle: float) -> n
 def smack(rng: Generator, duration_s: float, attack: float, formant_hz: float) -> np.ndarray:
     """A wet chew: a cluster of tiny clicks, through the resonances of a mouth that keeps changing shape."""
     clicks = np.pad(burst(rng, duration_s, attack, rng.uniform(0.8, 1.5)), (0, 200))
-    formants = formant_hz * np.exp(rng.normal([[0], [0.6], [1.0]], 0.17))
+    formants = formant_hz * np.exp(rng.normal(np.array([[0], [0.6], [1.0]]), 0.17))
     hz = np.fft.rfftfreq(len(clicks), 1 / RATE)
     response = (rng.uniform(0.2, 1, (3, 1)) / (1 + 1j * (hz - formants) / rng.uniform(60, 250))).sum(0)
     return unit_rms(scipy.fft.irfft(scipy.fft.rfft(clicks) * response * hz / (hz + 500)).astype(np.float32))

@@ -34,15 +34,6 @@ class ChompRecipe:
     def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> tuple[list[str], list[str]]:
         return predict_windows(*self.train(train), test)
 
-    def within(self, epochs: int | None) -> "ChompRecipe":
-        """The recipe with no stage longer than `epochs`."""
-        stages = ("single_epochs", "warmup_epochs", "joint_epochs")
-        return (
-            replace(self, **{stage: min(epochs, getattr(self, stage)) for stage in stages})
-            if epochs
-            else self
-        )
-
     def train(self, study: datasets.Dataset) -> tuple[ChompForChewingSide, ChompFeatureExtractor]:
         config, extractor = ChompConfig(sensors=list(self.sensors)), ChompFeatureExtractor(self.sensors)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

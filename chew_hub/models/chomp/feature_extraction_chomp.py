@@ -85,8 +85,8 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
                 span = self.span(recording, windows[first : first + _STATISTICS_WINDOWS])
                 for name, total in sums.items():
                     values = self._scalograms(span, name, torch.device("cpu"))
-                    live = span.excerpts[name].varying.any(2)
-                    moments = [1, values.mean((2, 3)).numpy(), values.square().mean((2, 3)).numpy()]
+                    live = span.excerpts[name].live
+                    moments: list[Any] = [1, values.mean((2, 3)).numpy(), values.square().mean((2, 3)).numpy()]
                     total += [(moment * live).sum(0) for moment in moments]
         fitted = copy.copy(self)
         fitted.wearer_statistics = {}
@@ -114,8 +114,8 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
             mean, deviation = torch.tensor(self.wearer_statistics[name], device=device)[..., None, None]
             values = self._scalograms(span, name, device).sub_(mean).div_(deviation)
             live = live_parts(span, name)
-            if not (span.excerpts[name].varying.any(2).all() and live.all()):
-                values = _stand_in(values, span.excerpts[name].varying.any(2), live.any(2))
+            if not (span.excerpts[name].live.all() and live.all()):
+                values = _stand_in(values, span.excerpts[name].live, live.max(2))
             features[name] = values
             two_ears &= live.all((1, 2))
         flags = {"usable": self.usable(span), "two_ears": two_ears}

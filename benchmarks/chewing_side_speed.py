@@ -1,0 +1,97 @@
+"""The scalogram, the pipeline and the .oe reader, each beside its peer; then memory on two hours of sound."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import torch
+from open_wearables import SensorDataset
+from scipy.signal import resample_poly
+
+import chew_hub
+from benchmarks.common import peak_megabytes, row, seconds
+from chew_hub.models import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
+from tests.oe_writer import header, pcm, random_sensors, write_oe
+from tests.plain_wearer import RATE, plain_chewing
+
+
+class FftScalogram:
+    """The usual batched FFT transform, with its filters made beforehand and just enough padding."""
+
+    def __init__(self, length: int) -> None:
+        scales = torch.tensor(RATE * 6 / (2 * np.pi * np.geomspace(0.5, RATE / 2, 64)))[:, None]
+        self.size = 2 ** int(np.ceil(np.log2(2 * length)))
+        t = torch.fft.fftfreq(self.size, 1 / self.size) / scales
+        self.filters = torch.fft.fft(np.pi**-0.25 * torch.exp(6j * t - t**2 / 2) / scales.sqrt()).to(
+            torch.complex64
+        )
+
+    def __call__(self, x: torch.Tensor) -> torch.Tensor:
+        transform = torch.fft.ifft(torch.fft.fft(x, self.size)[..., None, :] * self.filters)
+        return 10 * transform[..., : x.shape[-1] : 128].abs().square().clamp(min=1e-12).log10()
+
+
+def compare(name: str, ours_s: float, peer_s: float) -> None:
+    row(name, f"{1000 * ours_s:.2f} ms", f"{1000 * peer_s:.1f} ms", f"{peer_s / ours_s:.0f}x")
+
+
+def windows_and_pipelines(meal: np.ndarray) -> None:
+    batch, fft = torch.randn(32, 4, 2 * RATE), FftScalogram(2 * RATE)
+    assert (fft(batch[0]) - chew_hub.scalogram(batch[0], RATE)).abs().median() < 1e-3
+    peer_s = min(seconds(fft, batch[0]), seconds(fft, batch[:4]) / 4)
+    compare("scalogram, one window", seconds(chew_hub.scalogram, batch[0], RATE), peer_s)
+    compare("scalogram, a window of 32", seconds(chew_hub.scalogram, batch, RATE) / 32, peer_s)
+    paper = {
+        "model": ChompForChewingSide(ChompConfig(sensors=["mic"])),
+        "feature_extractor": ChompFeatureExtractor(["mic"]),
+    }
+    for name, pipe in (
+        ("bundled", chew_hub.pipeline("chewing-side")),
+        ("CHOMP", chew_hub.pipeline("chewing-side", **paper)),
+    ):
+        for duration_s in (10, 900):
+            elapsed = seconds(pipe, meal[:, : duration_s * RATE], sampling_rate=RATE)
+            compare(f"{name} pipeline, a window of {duration_s} s", elapsed / (duration_s - 1), peer_s)
+
+
+def reading(folder: Path) -> None:
+    for rate in (8000, 48_000):
+        path = write_oe(folder / "speed.oe", **random_sensors(0, 120, rate))
+        ours_s = seconds(lambda file: [stream.data for stream in chew_hub.read(file).streams.values()], path)
+        compare(f"reading 2 min of .oe, {rate // 1000} kHz", ours_s, seconds(SensorDataset, str(path)))
+
+
+def memory(folder: Path, meal: np.ndarray) -> None:
+    minute = pcm(resample_poly(meal[:, : 60 * RATE], 6, 1, axis=1))
+    with soundfile.SoundFile(folder / "long.wav", "w", 48_000, 4, "PCM_16") as file:
+        for _ in range(120):
+            file.write(minute.T)
+    row(
+        "2 h of 48 kHz WAV",
+        "{:.0f} MB, {:.0f} s".format(*peak_megabytes("chewing-side", folder / "long.wav")),
+    )
+    (folder / "long.wav").unlink()
+    pair = [folder / "left_long.oe", folder / "right_long.oe"]
+    for path, ear in zip(pair, (minute[:2], minute[2:]), strict=True):
+        packets = np.zeros(
+            60_000, [("id", "u1"), ("size", "u1"), ("time", "<u8"), ("frames", "<i2", (48, 2))]
+        )
+        packets["id"], packets["size"], packets["frames"] = 2, 192, ear[::-1].T.reshape(-1, 48, 2)
+        with path.open("wb") as oe:
+            oe.write(header(2, 0))
+            for elapsed in range(120):
+                packets["time"] = (elapsed * 60_000 + np.arange(60_000)) * 1000
+                oe.write(packets.tobytes())
+    row(
+        "2 h of 48 kHz .oe pair",
+        "{:.0f} MB, {:.0f} s".format(*peak_megabytes("chewing-side", *pair, offset_s=0)),
+    )
+
+
+if __name__ == "__main__":
+    long_meal = plain_chewing(0, [("left", 100), (None, 20), ("right", 60)] * 5)[0]
+    windows_and_pipelines(long_meal)
+    with tempfile.TemporaryDirectory() as scratch:
+        reading(Path(scratch))
+        memory(Path(scratch), long_meal)

@@ -1,0 +1,22 @@
+import runpy
+import sys
+from pathlib import Path
+
+import datasets
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+def test_an_example_runs_and_prints_its_result(path, capsys):
+    runpy.run_path(str(path), run_name="__main__")
+    assert capsys.readouterr().out.strip()
+
+
+def test_a_data_set_script_writes_what_plain_datasets_opens(pipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["script", "--subjects", "1", str(tmp_path / "out")])
+    runpy.run_path(str(ROOT / "dataset_scripts" / "simulated_earbuds.py"))
+    first = next(iter(datasets.load_dataset(str(tmp_path / "out"), split="train", streaming=True)))
+    assert (first["format_version"], first["source"], first["label"]) == (1, "simulated", "left")
+    assert pipe(first)["summary"]["chewing_s"] > 10
