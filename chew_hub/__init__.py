@@ -11,6 +11,7 @@ from transformers import pipeline
 import chew_hub.models
 import chew_hub.pipelines  # noqa: F401
 from chew_hub.metrics.side_preference import simulate_observed_share
+from chew_hub.pipelines.chews import count_chews
 from chew_hub.readers import read
 from chew_hub.recording import Interval, Recording, Stream
 from chew_hub.signal.wavelets import scalogram
@@ -23,6 +24,7 @@ __all__ = [
     "Interval",
     "Recording",
     "Stream",
+    "count_chews",
     "load_dataset",
     "pipeline",
     "read",

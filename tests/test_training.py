@@ -7,7 +7,7 @@ import chew_hub
 from chew_hub.cli import main
 from chew_hub.metrics.window_f1 import WindowF1
 from chew_hub.models import EarContrastConfig, EarContrastFeatureExtractor
-from chew_hub.training.bundled_chewing_side import train_bundled
+from chew_hub.training.bundled_chewing_side import BundledChewingSide
 from chew_hub.training.chomp import ChompRecipe
 from chew_hub.training.folds import cross_validate, leave_one_out, noise_robustness
 from chew_hub.training.forest import ForestBaseline
@@ -109,7 +109,7 @@ def test_the_papers_model_learns_sides_from_a_users_study(tmp_path, cache_dir):
 
 def test_the_fusion_schedule_is_seeded_and_simulated_sides_stay_withheld(simulated):
     (model, extractor), (again, _) = (
-        ChompRecipe(["bone", "imu"]).within(1).train(simulated) for _ in range(2)
+        ChompRecipe(("bone", "imu"), 1, 1, 1).train(simulated) for _ in range(2)
     )
     assert all(value.equal(again.state_dict()[name]) for name, value in model.state_dict().items())
     result = chew_hub.pipeline("chewing-side", model=model, feature_extractor=extractor)(simulated[0])
@@ -119,14 +119,14 @@ def test_the_fusion_schedule_is_seeded_and_simulated_sides_stay_withheld(simulat
 
 def test_the_train_command_saves_a_checkpoint_and_overwrites_none(tmp_path, capsys):
     command = ["train", "chewing-side", str(write_study(tmp_path, seconds=4)), "--out", str(tmp_path / "out")]
-    assert main([*command, "--sensors", "mic", "--epochs", "1"]) == 0
+    assert main([*command, "--set", "sensors=mic", "--set", "single_epochs=1"]) == 0
     assert chew_hub.pipeline("chewing-side", model=tmp_path / "out").model.config.sensors == ["mic"]
     assert main(command) == 1
     assert "already exists" in capsys.readouterr().err
 
 
 def test_the_bundled_recipe_runs(data):
-    model, _ = train_bundled(data / "open", wearers=2, epochs=1)
+    model, _ = BundledChewingSide(str(data / "open"), wearers=2, epochs=1).train()
     assert model.calibration.anchor_embedding.any()
     assert (model.calibration.take_covariance.diagonal(dim1=1, dim2=2) > 0).all()
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import transformers
 
 from chew_hub import __version__
-from chew_hub.cli import analyze, calibrate, demo, train
+from chew_hub.cli import analyze, calibrate, demo, evaluate, train
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, analyze, calibrate, train):
+    for module in (demo, analyze, calibrate, train, evaluate):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )

@@ -4,10 +4,16 @@ from typing import Any
 
 from datasets import DatasetDict
 
-from chew_hub.datasets.earbud_study import EarbudStudy
 from chew_hub.datasets.simulated_earbuds import SimulatedEarbuds
+from chew_hub.datasets.simulated_ocosense import SimulatedOcosense
+from chew_hub.datasets.study import EarbudStudy, OcosenseStudy
 
-BUILDERS = {"earbuds": EarbudStudy, "simulated-earbuds": SimulatedEarbuds}
+BUILDERS = {
+    "earbuds": EarbudStudy,
+    "simulated-earbuds": SimulatedEarbuds,
+    "ocosense": OcosenseStudy,
+    "simulated-ocosense": SimulatedOcosense,
+}
 
 
 def build(name: str, **options: Any) -> DatasetDict:

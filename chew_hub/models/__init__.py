@@ -8,10 +8,14 @@ from chew_hub.models.ear_contrast import (
     EarContrastFeatureExtractor,
     EarContrastForChewingSide,
 )
+from chew_hub.models.jaw_rhythm import JawRhythmConfig, JawRhythmFeatureExtractor, JawRhythmForChewing
+from chew_hub.models.oco_net import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewing
 
 MODELS = (
     (ChompConfig, ChompForChewingSide, ChompFeatureExtractor),
     (EarContrastConfig, EarContrastForChewingSide, EarContrastFeatureExtractor),
+    (JawRhythmConfig, JawRhythmForChewing, JawRhythmFeatureExtractor),
+    (OcoNetConfig, OcoNetForChewing, OcoNetFeatureExtractor),
 )
 
 for config_class, model_class, extractor_class in MODELS:

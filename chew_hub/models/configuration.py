@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 from transformers import PreTrainedConfig
 
 CHECKPOINT_FORMAT_VERSION = 1
+CHEWING = "chewing"
+MEAL = "meal"
 OTHER = "other"
 MISSING = "missing"
 

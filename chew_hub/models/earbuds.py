@@ -4,11 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from chew_hub.models.configuration import OTHER, WindowClassifierConfig
+from chew_hub.models.configuration import CHEWING, OTHER, WindowClassifierConfig
 from chew_hub.models.feature_extraction import Span
 from chew_hub.readers.earbuds import SIDES
 
-CHEWING = "chewing"
 # The parts of one earbud's stream that work or fail separately: inner and outer, acc and gyro.
 PARTS = {"mic": 2, "bone": 1, "imu": 2, "pressure": 1, "ppg": 1}
 
@@ -31,7 +30,7 @@ def live_parts(span: Span, name: str) -> np.ndarray:
     varying = _varying(span, name).sum(3)
     # An ear that dies within a window is left to the other.
     live = (varying > 0) & (varying == varying.max(1, keepdims=True))
-    if not span.is_aligned:
+    if not span.recording.is_aligned:
         live[:, 1] &= ~live[:, :1].any(2)
     return live
 
@@ -43,7 +42,7 @@ def has_samples(span: Span, name: str) -> np.ndarray:
 
 def ears_match(span: Span) -> np.ndarray:
     """(windows,): nothing has failed in one ear only, which would pass for a side."""
-    match = np.full(len(span.windows), span.is_aligned)
+    match = np.full(len(span.windows), span.recording.is_aligned)
     for name, excerpt in span.excerpts.items():
         supplied = np.isin(np.arange(excerpt.present.shape[1]), excerpt.slots).reshape(2, PARTS[name], -1)
         varying = _varying(span, name)[:, :, supplied.any(2).all(0)]

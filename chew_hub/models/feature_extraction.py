@@ -17,7 +17,6 @@ from chew_hub.signal.gaps import bridge
 from chew_hub.signal.resampling import resample
 from chew_hub.signal.windows import WindowGrid
 
-WINDOWS_PER_SPAN = 64
 _MAX_ABSENT_SHARE = 0.1
 _PARTS_PER_WINDOW = 8
 
@@ -48,9 +47,9 @@ class Excerpt:
 class Span:
     """Consecutive windows of a recording."""
 
+    recording: Recording
     windows: range
     excerpts: dict[str, Excerpt]
-    is_aligned: bool
 
 
 class WindowFeatureExtractor(FeatureExtractionMixin):
@@ -66,6 +65,9 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
     needs_every_stream: ClassVar[bool] = False
     # Seconds read on both sides of a span, for filters to settle.
     context_s: ClassVar[float] = 0.0
+    windows_per_span: ClassVar[int] = 64
+    # Seconds at each end of a window that its training label need not cover.
+    label_margin_s: ClassVar[float] = 0.0
 
     def __init__(self, sampling_rates: dict[str, int], window_s: float, hop_s: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -130,8 +132,8 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
             raise ValueError(f"the recording is longer than the limit of {MAX_DURATION_S // 86400} days")
         return recording
 
-    def spans(self, recording: Recording, size: int = WINDOWS_PER_SPAN) -> Iterator[Span]:
-        windows = range(len(self.grid(recording)))
+    def spans(self, recording: Recording, size: int | None = None) -> Iterator[Span]:
+        windows, size = range(len(self.grid(recording))), size or self.windows_per_span
         for first in windows[::size]:
             yield self.span(recording, windows[first : first + size])
 
@@ -140,7 +142,7 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
             name: self._excerpt(name, resample(stream, self.sampling_rates[name]), windows)
             for name, stream in recording.streams.items()
         }
-        return Span(windows, excerpts, recording.is_aligned)
+        return Span(recording, windows, excerpts)
 
     def window_shape(self, name: str) -> tuple[int, int]:
         """A window's length and hop in a stream's samples."""
@@ -159,12 +161,12 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
         def windowed(values: np.ndarray) -> np.ndarray:
             return sliding_window_view(values[:, inside], size, axis=1)[:, ::hop].swapaxes(0, 1)
 
-        layout = self.layout[name].channels
+        layout = stream.channels if self.layout[name].takes_any else self.layout[name].channels
         slots = [layout.index(channel) for channel in stream.channels]
         present = np.zeros((len(windows), len(layout)), bool)
         present[:, slots] = True if absent is None else windowed(absent).mean(2) <= _MAX_ABSENT_SHARE
         parts = windowed(samples)[..., : size - size % _PARTS_PER_WINDOW]
         parts = parts.reshape(*parts.shape[:2], _PARTS_PER_WINDOW, -1)
         varying = np.zeros((*present.shape, _PARTS_PER_WINDOW), bool)
-        varying[:, slots] = parts.max(3) > parts.min(3)
+        varying[:, slots] = (parts != parts[..., :1]).any(3)
         return Excerpt(samples, inside, slots, present, varying & present[..., None])

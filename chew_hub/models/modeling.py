@@ -14,6 +14,8 @@ from chew_hub.models.configuration import WindowClassifierConfig
 
 # The label id of a window that is active, but of no known kind.
 ANY_KIND = -1
+# The most log-odds that a typical window is given. A discriminant fitted on a minute is far too sure.
+_SUREST_MARGIN = 8.0
 
 
 class Encoding(NamedTuple):
@@ -51,6 +53,7 @@ class Calibration(nn.Module):
     gate_bias: torch.Tensor
     kind_weight: torch.Tensor
     kind_bias: torch.Tensor
+    kind_margin: torch.Tensor
     anchor_embedding: torch.Tensor
     anchor_gate: torch.Tensor
     take_covariance: torch.Tensor
@@ -62,6 +65,7 @@ class Calibration(nn.Module):
             "gate_bias": (1,),
             "kind_weight": (groups, cues, len(config.kinds)),
             "kind_bias": (groups, len(config.kinds)),
+            "kind_margin": (groups,),
             "anchor_embedding": (config.num_anchors, embedding),
             "anchor_gate": (config.num_anchors,),
             # How cues move between takes of one wearer and kind: what refitting a device can do.
@@ -74,14 +78,26 @@ class Calibration(nn.Module):
         for buffer in self.buffers():
             nn.init.zeros_(buffer)
 
+    def votes(self, encoding: Encoding) -> torch.Tensor:
+        by_group = torch.einsum("bgd,gdk->bgk", encoding.cues, self.kind_weight) + self.kind_bias
+        return (by_group * encoding.cue_mask[..., None]).sum(1)
+
     def forward(self, encoding: Encoding, replace_kinds: bool) -> Encoding:
         gate = encoding.gate + encoding.embedding @ self.gate_weight + self.gate_bias
-        if not replace_kinds:
-            return encoding._replace(gate=gate)
         # A group that calibration never saw has no say: the wearer's cue may be the reverse of the network's.
-        mask = encoding.cue_mask & self.kind_weight.flatten(1).any(1)
-        votes = torch.einsum("bgd,gdk->bgk", encoding.cues, self.kind_weight) + self.kind_bias
-        return encoding._replace(gate=gate, kinds=(votes * mask[..., None]).sum(1), cue_mask=mask)
+        seen = self.kind_weight.flatten(1).any(1)
+        mask = encoding.cue_mask & seen
+        votes = self.votes(encoding) / (mask * self.kind_margin / _SUREST_MARGIN).sum(1, keepdim=True).clamp(
+            min=1
+        )
+        if votes.shape[1] == 1:
+            # With one kind the cues vote on the gate, as long as the device has the channels it had then.
+            return encoding._replace(gate=gate + votes[:, 0] * (encoding.cue_mask == seen).all(1))
+        return (
+            encoding._replace(gate=gate, kinds=votes, cue_mask=mask)
+            if replace_kinds
+            else encoding._replace(gate=gate)
+        )
 
 
 class WindowClassifier(PreTrainedModel):

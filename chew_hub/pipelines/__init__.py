@@ -9,9 +9,13 @@ from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import WindowClassifier
 from chew_hub.pipelines.base import WindowPipeline
 from chew_hub.pipelines.chewing_side import ChewingSidePipeline
+from chew_hub.pipelines.oco_chewing import OcoChewingPipeline
 
 CHECKPOINTS = Path(__file__).parent.parent / "checkpoints"
-TASKS = {"chewing-side": ChewingSidePipeline}
+TASKS: dict[str, type[WindowPipeline]] = {
+    "chewing-side": ChewingSidePipeline,
+    "oco-chewing": OcoChewingPipeline,
+}
 
 for task, pipeline_class in TASKS.items():
     default = {"model": (str(CHECKPOINTS / task), "main")}

@@ -11,7 +11,7 @@ from transformers import Pipeline
 
 from chew_hub.models.configuration import MISSING, WindowClassifierConfig
 from chew_hub.models.decoding import Evidence, decode
-from chew_hub.models.feature_extraction import WINDOWS_PER_SPAN, Span
+from chew_hub.models.feature_extraction import Span
 from chew_hub.pipelines.results import Result, Timeline, rounded
 from chew_hub.recording import Recording
 
@@ -59,7 +59,7 @@ class WindowPipeline(Pipeline):
             raise ValueError(f"batch_size must be at least 1, not {size}")
 
         def run(one: Any) -> Result:
-            return self.run_single(one, parameters, {"size": size or WINDOWS_PER_SPAN}, {})
+            return self.run_single(one, parameters, {"size": size}, {})
 
         if isinstance(inputs, Iterator):
             return map(run, inputs)
@@ -103,7 +103,7 @@ class WindowPipeline(Pipeline):
     def preprocess(self, inputs: Any, **options: Any) -> Recording:
         return self.feature_extractor.prepare(inputs, **options)
 
-    def _forward(self, recording: Recording, size: int) -> Timeline:
+    def _forward(self, recording: Recording, size: int | None) -> Timeline:
         extractor = self.feature_extractor.for_wearer([recording])
         if extractor is not self.feature_extractor:
             recording = recording.with_notes(

@@ -6,13 +6,15 @@ from itertools import combinations
 import numpy as np
 
 from chew_hub.metrics.side_preference import left_share_interval
-from chew_hub.models.earbuds import CHEWING, PARTS, ChewingSideConfig
+from chew_hub.models.configuration import CHEWING
+from chew_hub.models.earbuds import PARTS, ChewingSideConfig
 from chew_hub.models.feature_extraction import Span
 from chew_hub.pipelines.base import WindowPipeline
-from chew_hub.pipelines.results import Result, Timeline, ratio, rounded, stretch
+from chew_hub.pipelines.chews import chews_within, find_chews, motion_trace
+from chew_hub.pipelines.results import Result, Timeline, ratio, rounded
 from chew_hub.readers.earbuds import SIDES
 from chew_hub.recording import Recording
-from chew_hub.signal.cycles import TRACE_RATE, find_cycles, principal_motion, sound_envelope
+from chew_hub.signal.cycles import Cycles, find_cycles, principal_motion, sound_envelope
 from chew_hub.signal.gaps import runs
 
 MIN_SIDED_S = 30
@@ -59,19 +61,15 @@ class ChewingSidePipeline(WindowPipeline):
                     [sound_envelope(samples[parts == part], rate) for part in np.unique(parts)]
                 )
             else:
-                at = np.arange(samples.shape[1] * TRACE_RATE // rate) * rate / TRACE_RATE
-                traces[name] = np.stack([np.interp(at, np.arange(len(row)), row) for row in samples]).astype(
-                    "f4"
-                )
+                traces[name] = motion_trace(samples, rate)
         return traces
 
     def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
-        segments, events = timeline.segments(*SIDES, CHEWING), _chews(timeline)
-        middles = np.array([(event["start"] + event["end"]) / 2 for event in events])
-        for segment in segments:
-            segment["chew_count"] = int(
-                np.diff(np.searchsorted(middles, [segment["start"], segment["end"]]))[0]
-            )
+        chews = find_chews(timeline, (*SIDES, CHEWING), lambda part: _jaw_cycles(timeline, part))
+        events = [chew.event(side=chew.label if chew.label in SIDES else None) for chew in chews]
+        segments = timeline.segments(*SIDES, CHEWING)
+        for segment, count in zip(segments, chews_within(segments, chews), strict=True):
+            segment["chew_count"] = count
         chewing_s, alignment = timeline.seconds(*SIDES, CHEWING), timeline.recording.alignment
         withheld = self._why_withhold_sides(timeline)
         summary = {
@@ -119,40 +117,18 @@ def _side_measures(timeline: Timeline) -> Result:
     }
 
 
-def _jaw_trace(timeline: Timeline, stretch_of_trace: slice) -> np.ndarray:
-    """Sound if there is any, as it marks the moment the teeth close; else the first motion sensor."""
-    live = {name: t[:, stretch_of_trace] for name, t in timeline.traces.items()}
-    live = {name: t[np.ptp(t, axis=1) > 0] for name, t in live.items() if np.ptp(t, axis=1).any()}
+def _jaw_cycles(timeline: Timeline, part: slice) -> Cycles:
+    """From sound if there is any, as it marks the moment the teeth close; else from the first motion sensor."""
+    traces = {name: trace[:, part] for name, trace in timeline.traces.items()}
+    live = {
+        name: trace[np.ptp(trace, axis=1) > 0]
+        for name, trace in traces.items()
+        if np.ptp(trace, axis=1).any()
+    }
     if sounds := [live[name] for name in _SOUNDS if name in live]:
-        return np.concatenate(sounds) if timeline.recording.is_aligned else sounds[0][:1]
-    name = next((name for name in PARTS if name in live), None)
-    return principal_motion(live[name]) if name else np.zeros((1, 0))
-
-
-def _chews(timeline: Timeline) -> list[Result]:
-    edges, is_chewing = timeline.grid.edges, np.isin(timeline.labels, (*SIDES, CHEWING))
-    events = []
-    for first, last in runs(is_chewing):
-        if not is_chewing[first]:
-            continue
-        # The whole of the first and last window, so that a chew at the bout's edge is still a peak.
-        start_s, end_s = (
-            first * timeline.grid.hop_s,
-            (last - 1) * timeline.grid.hop_s + timeline.grid.window_s,
+        return find_cycles(
+            np.concatenate(sounds) if timeline.recording.is_aligned else sounds[0][:1], is_sound=True
         )
-        cycles = find_cycles(
-            _jaw_trace(timeline, slice(round(start_s * TRACE_RATE), round(end_s * TRACE_RATE)))
-        )
-        times = start_s + cycles.times + 0.5 / TRACE_RATE
-        bounds = np.concatenate([[edges[first]], (times[1:] + times[:-1]) / 2, [edges[last]]])
-        for i in np.flatnonzero((times > edges[first]) & (times < edges[last])):
-            window, time = np.searchsorted(edges, times[i]) - 1, times[i]
-            reach = min(
-                cycles.periods[i] / 2,
-                time - max(bounds[i], edges[first]),
-                min(bounds[i + 1], edges[last]) - time,
-            )
-            side = str(timeline.labels[window]) if timeline.labels[window] in SIDES else None
-            score = rounded(cycles.scores[i] * timeline.scores[window])
-            events.append(stretch(time - reach, time + reach, "chew", score=score, side=side))
-    return events
+    return find_cycles(
+        principal_motion(next((live[name] for name in PARTS if name in live), np.zeros((1, 1))))
+    )

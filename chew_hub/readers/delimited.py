@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_LINES_SAMPLED = 200
+_LINES_SAMPLED = 600
 _VALUE = re.compile(r"[-+]?[.,]?\d[-+\d\s.,:/eETZ]*([AP]M)?|nan", re.IGNORECASE)
 
 

@@ -20,6 +20,7 @@ from chew_hub.readers.earbuds import (
 )
 from chew_hub.readers.errors import naming
 from chew_hub.readers.layout import UNNAMED
+from chew_hub.readers.ocosense import from_ocosense
 from chew_hub.readers.oe import read_oe
 from chew_hub.readers.oe_packets import side_in_header
 from chew_hub.readers.openearable_app import read_app_export
@@ -111,7 +112,8 @@ def _read_signal(path: Path, sampling_rate: float | None) -> Recording:
             stream, notes = read_sound(path)
             return Recording({UNNAMED: stream}, notes=notes)
         if suffix in TABLE_SUFFIXES:
-            return Recording({UNNAMED: read_table(path, sampling_rate)})
+            table = read_table(path, sampling_rate)
+            return from_ocosense(table, path) or Recording({UNNAMED: table})
         if suffix == ".npy":
             return Recording({UNNAMED: read_npy(path, sampling_rate)})
         known = ", ".join(sorted({".oe", ".npy", *SOUND_SUFFIXES, *TABLE_SUFFIXES}))

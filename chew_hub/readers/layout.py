@@ -20,13 +20,15 @@ Channels = Sequence[str] | Mapping[str, Sequence[str]] | None
 class Sensor:
     """A stream's channels, in order.
 
-    `shorter` lists the other channel counts that need no names, and `aliases` other accepted names.
+    `shorter` lists the other channel counts that need no names, and `aliases` other accepted names. With
+    `takes_any`, other channels will do as well, in any unit.
     """
 
     channels: tuple[str, ...]
     shorter: tuple[tuple[str, ...], ...] = ()
     aliases: Mapping[str, str] = field(default_factory=dict)
     is_sound: bool = False
+    takes_any: bool = False
 
     def channel_named(self, name: str, stream: str) -> str | None:
         known = {**{channel: channel for channel in self.channels}, **self.aliases}
@@ -66,7 +68,10 @@ def conform(
         else:
             raise ValueError(f"unknown stream {name!r}; expected {', '.join(layout)}")
     for name, stream in streams.items():
-        streams[name] = pcm_to_float(stream) if layout[name].is_sound else to_standard_units(stream, units)
+        if layout[name].is_sound:
+            streams[name] = pcm_to_float(stream)
+        elif not layout[name].takes_any:
+            streams[name] = to_standard_units(stream, units)
     return replace(recording, streams=streams)
 
 
@@ -81,6 +86,10 @@ def _split(stream: Stream, layout: Layout, must_use_all: bool) -> dict[str, Stre
 
 
 def _name_channels(stream: Stream, name: str, sensor: Sensor, names: Sequence[str] | None) -> Stream:
+    if sensor.takes_any:
+        is_full = stream.channel_count == len(sensor.channels)
+        numbered = sensor.channels if is_full else map(str, range(stream.channel_count))
+        return replace(stream, channels=tuple(names or stream.channels or numbered))
     expected = f"{len(sensor.channels)} channels ({', '.join(sensor.channels)})"
     if not names:
         options = [sensor.channels, *sensor.shorter]

@@ -9,11 +9,29 @@ import scipy
 from chew_hub.signal.filters import band_pass
 
 TRACE_RATE = 40
-_PERIODS = np.arange(round(TRACE_RATE / 2.9), round(TRACE_RATE / 0.65))
-# People chew about 0.9 to 2.2 times a second. The prior settles whether a second burst is a second chew.
-_PERIOD_PRIOR = np.exp(-0.5 * (np.log(_PERIODS / TRACE_RATE * 1.45) / 0.55) ** 2)
+_PERIODS = np.arange(round(TRACE_RATE / 3.7), round(TRACE_RATE / 0.65))
+
+
+class _Prior(NamedTuple):
+    """By period: how likely it is, and how likely its half is a chew too, as two cycles repeat as well as one."""
+
+    weight: np.ndarray
+    half_is_a_chew: np.ndarray
+
+
+def _prior(spread: float, half_s: tuple[float, float]) -> _Prior:
+    seconds = _PERIODS / TRACE_RATE
+    return _Prior(
+        np.exp(-0.5 * (np.log(seconds * 1.55) / spread) ** 2), np.interp(seconds / 2, half_s, [0, 0.7])
+    )
+
+
+# People chew about 0.9 to 2.2 times a second. Sound is held to that, as a chew often makes two bursts.
+_SOUND, _MOTION = _prior(0.55, (0.3, 0.42)), _prior(0.8, (0.22, 0.3))
 _FRAME, _FRAME_HOP = 8 * TRACE_RATE, 2 * TRACE_RATE
-_PEAK_COST, _RHYTHM_COST, _RESTART_COST = 0.12, 2.5, 0.7
+_HURRY_COST, _SHORTEST_CYCLE = 4.0, 0.8
+_STEEPEST, _CUT_TOLERANCE = 3.0, 0.12
+_PEAK_COST, _RHYTHM_COST, _RESTART_COST = 0.12, 1.6, 0.7
 
 
 class Cycles(NamedTuple):
@@ -24,17 +42,15 @@ class Cycles(NamedTuple):
     scores: np.ndarray
 
 
-def find_cycles(trace: np.ndarray) -> Cycles:
+def find_cycles(trace: np.ndarray, is_sound: bool = False) -> Cycles:
     """`trace` is (channels, time) of chewing at TRACE_RATE, in any units, with a peak at each chew."""
     if trace.shape[1] <= _PERIODS[0] or not np.ptp(trace, axis=1).any():
         return Cycles(*np.empty((3, 0)))
-    channels = band_pass(trace[np.ptp(trace, axis=1) > 0].astype(float), TRACE_RATE, 0.45, 4.0, order=2)
-    channels /= _local_size(channels)
-    rhythm = _autocorrelation(channels)
-    # A channel counts by how rhythmic it is.
-    weights = (rhythm * _PERIOD_PRIOR).max(2).mean(1).clip(0.01) ** 2
+    channels = _levelled(trace[np.ptp(trace, axis=1) > 0].astype(float))
+    rhythm = _rhythm(channels, _SOUND if is_sound else _MOTION)
+    weights = _rhythm_weights(rhythm)
     signal = weights @ channels / weights.sum()
-    frame_periods = _PERIODS[(np.tensordot(weights, rhythm, 1) * _PERIOD_PRIOR).argmax(1)]
+    frame_periods = _PERIODS[np.tensordot(weights, rhythm, 1).argmax(1)]
 
     peaks, found = scipy.signal.find_peaks(signal, prominence=0.15, wlen=4 * TRACE_RATE)
     sizes = ((signal[peaks] + found["prominences"] / 2) / 2.5).clip(0, 1.5)
@@ -44,20 +60,30 @@ def find_cycles(trace: np.ndarray) -> Cycles:
     return Cycles(peaks[kept] / TRACE_RATE, periods[kept] / TRACE_RATE, sizes[kept].clip(max=1))
 
 
-def _local_size(channels: np.ndarray) -> np.ndarray:
-    """Follows food as it softens, but not down into the noise of a pause."""
-    power = scipy.ndimage.uniform_filter1d(channels**2, 3 * TRACE_RATE, axis=1).clip(0)
-    return np.sqrt(
-        power + 0.1 * np.quantile(power, 0.6, axis=1, keepdims=True) + 1e-6 * power.max(1, keepdims=True)
+def _levelled(trace: np.ndarray) -> np.ndarray:
+    """The chewing band at about unit size. That follows softening food, but not down into a pause's noise."""
+    channels = band_pass(trace, TRACE_RATE, 0.85, 4.0, order=2)
+    # The median is not moved by a wide bite between chews.
+    size = np.array([scipy.ndimage.median_filter(row, 3 * TRACE_RATE + 1) for row in np.abs(channels)])
+    floor = 0.1 * np.quantile(size, 0.7, axis=1, keepdims=True) ** 2 + 1e-3 * np.mean(
+        channels**2, 1, keepdims=True
     )
+    return channels / np.sqrt(size**2 + floor + 1e-300)
 
 
-def _autocorrelation(channels: np.ndarray) -> np.ndarray:
-    """(channels, frames, periods)."""
-    padded = np.pad(channels, ((0, 0), (0, max(0, _FRAME - channels.shape[1]))))
+def _rhythm(channels: np.ndarray, prior: _Prior) -> np.ndarray:
+    """(channels, frames, periods): autocorrelation, weighted by the prior."""
+    padded = np.pad(np.tanh(2 * channels), ((0, 0), (0, max(0, _FRAME - channels.shape[1]))))
     frames = np.lib.stride_tricks.sliding_window_view(padded, _FRAME, axis=1)[:, ::_FRAME_HOP]
     correlation = scipy.fft.irfft(np.abs(scipy.fft.rfft(frames, 512)) ** 2)
-    return correlation[..., _PERIODS] / (correlation[..., :1] + 1e-12)
+    correlation /= correlation[..., :1] + 1e-12
+    halves = np.maximum(correlation[..., _PERIODS // 2], correlation[..., (_PERIODS + 1) // 2]).clip(0)
+    return (correlation[..., _PERIODS] - prior.half_is_a_chew * halves) * prior.weight
+
+
+def _rhythm_weights(rhythm: np.ndarray) -> np.ndarray:
+    """A channel counts by how rhythmic it is."""
+    return rhythm.max(2).mean(1).clip(0.01) ** 2
 
 
 def _best_chain(peaks: list[int], sizes: list[float], periods: list[float]) -> list[int]:
@@ -72,9 +98,10 @@ def _best_chain(peaks: list[int], sizes: list[float], periods: list[float]) -> l
             settled += 1
         options = [(0.0, -1)] + ([(totals[best_settled] - _RESTART_COST, best_settled)] if settled else [])
         for before in range(settled, index):
-            options.append(
-                (totals[before] - _RHYTHM_COST * math.log((peak - peaks[before]) / period) ** 2, before)
-            )
+            beats = (peak - peaks[before]) / period
+            # A cycle can be drawn out, but hardly hurried.
+            cost = _RHYTHM_COST * math.log(beats) ** 2 + _HURRY_COST * max(0, _SHORTEST_CYCLE - beats)
+            options.append((totals[before] - cost, before))
         total, before = max(options)
         totals.append(total + size - _PEAK_COST)
         previous.append(before)
@@ -93,7 +120,36 @@ def sound_envelope(samples: np.ndarray, sampling_rate: int) -> np.ndarray:
 
 
 def principal_motion(trace: np.ndarray) -> np.ndarray:
-    """(1, time): the main direction of motion in the chewing band, with its sharper side up."""
-    channels = band_pass(trace.astype(float), TRACE_RATE, 0.6, 4.0, order=2)
+    """(1, time): the rhythmic motion that the channels share, whatever their unit, sign and order."""
+    trace = trace[np.ptp(trace, axis=1) > 0].astype(float)
+    if not len(trace) or trace.shape[1] <= _PERIODS[0]:
+        return np.zeros((1, 0))
+    trace = np.array([scipy.ndimage.median_filter(row, 3) for row in trace])  # A crunch makes spikes.
+    # A sensor that slips makes a step, which would ring through the filter for a whole cycle.
+    slope = np.diff(trace, prepend=trace[:, :1])
+    limit = _STEEPEST * scipy.ndimage.uniform_filter1d(np.abs(slope), 2 * TRACE_RATE, axis=1).clip(0)
+    trace = slope.clip(-limit, limit).cumsum(1)
+    channels = band_pass(trace, TRACE_RATE, 0.6, 4.0, order=2)
+    scale = 1 / (np.abs(channels).mean(1, keepdims=True) + 1e-300)
+    scale *= _rhythm_weights(_rhythm(channels * scale, _MOTION))[:, None]
+    channels *= scale
     direction = np.linalg.eigh(channels @ channels.T).eigenvectors[:, -1]
-    return (np.copysign(1, np.sum((direction @ channels) ** 3)) * direction @ trace)[None]
+    # The bite is the sharper side.
+    return (np.copysign(1, np.sum((direction @ channels) ** 3)) * direction @ (trace * scale))[None]
+
+
+def whole_cycles(cycles: Cycles, duration_s: float) -> np.ndarray:
+    """The chew times of a stretch that was cut out of chewing: one for each whole cycle that fits.
+
+    What lies before the first peak and after the last makes one more cycle only if it adds up to one.
+    """
+    times = cycles.times
+    if len(times) < 3:
+        return times
+    first, last = np.median(np.diff(times[:6])), np.median(np.diff(times[-6:]))
+    head, tail = times[0] / first, (duration_s - times[-1]) / last
+    if head + tail < 1 - _CUT_TOLERANCE:
+        return times[1:] if head < tail else times[:-1]
+    if head + tail > 2 - _CUT_TOLERANCE and max(head, tail) < 1 + _CUT_TOLERANCE:
+        return np.insert(times, 0, max(times[0] - first, 0))
+    return times

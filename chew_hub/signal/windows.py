@@ -32,21 +32,26 @@ class WindowGrid:
         return np.concatenate([[0.0], inner, [self.duration_s]])
 
     def labels(
-        self, intervals: Sequence[Interval], interruptions: Collection[str] = (), exclusion_s: float = 0.0
+        self,
+        intervals: Sequence[Interval],
+        interruptions: Collection[str] = (),
+        exclusion_s: float = 0.0,
+        margin_s: float = 0.0,
     ) -> np.ndarray:
         """Each window's label, or "" unless it lies wholly under one label and touches no other.
 
         An interval labelled with one of `interruptions` unlabels the windows within `exclusion_s` of it.
+        The first and last `margin_s` of a window are disregarded.
         """
-        starts, ends = self.starts, self.starts + self.window_s
+        starts, ends = self.starts + margin_s, self.starts + self.window_s - margin_s
         labels = np.full(len(self), "", object)
         touched = np.full(len(self), "", object)
         doubtful = np.zeros(len(self), bool)
         for start, end, label in _joined(intervals):
-            margin = exclusion_s if label in interruptions else 0
+            zone = exclusion_s if label in interruptions else 0
             near = slice(
-                np.searchsorted(ends, start - margin + _SLACK_S),
-                np.searchsorted(starts, end + margin - _SLACK_S),
+                np.searchsorted(ends, start - zone + _SLACK_S),
+                np.searchsorted(starts, end + zone - _SLACK_S),
             )
             doubtful[near] |= label in interruptions or (touched[near] != "") & (touched[near] != label)
             touched[near] = label

@@ -51,6 +51,7 @@ class Script:
     episodes: list[Interval] = field(default_factory=list)
     chews: list[Chew] = field(default_factory=list)
     steps: list[float] = field(default_factory=list)
+    meals: list[Interval] = field(default_factory=list)
 
     def during(self, *labels: str) -> list[Interval]:
         return [episode for episode in self.episodes if episode.label in labels]
@@ -77,6 +78,13 @@ class Script:
             softened = food._replace(brittleness=food.brittleness * (0.4 + 0.6 * left_over))
             self.chews.append(Chew(self.duration_s + start + period / 2, period, strength, side, softened))
         self.add(side, duration_s)
+
+    def extend(self, later: "Script") -> None:
+        """Appends the episodes and chews of `later`."""
+        start = self.duration_s
+        self.episodes += [e._replace(start=e.start + start, end=e.end + start) for e in later.episodes]
+        self.chews += [chew._replace(time=chew.time + start) for chew in later.chews]
+        self.duration_s += later.duration_s
 
     def cut(self, duration_s: float) -> "Script":
         episodes = [e._replace(end=min(e.end, duration_s)) for e in self.episodes if e.start < duration_s]

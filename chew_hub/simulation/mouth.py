@@ -56,7 +56,11 @@ def chewing_sound(rng: Generator, script: Script, sounds: SoundBank, length: int
 
 
 def episode_sound(
-    rng: Generator, script: Script, sounds: SoundBank, length: int, kinds: Mapping[str, tuple[str, float, float]]
+    rng: Generator,
+    script: Script,
+    sounds: SoundBank,
+    length: int,
+    kinds: Mapping[str, tuple[str, float, float]],
 ) -> np.ndarray:
     """`kinds` maps an episode's label to its kind of sound and the range of its level in dB."""
     track = np.zeros(length, np.float32)

@@ -6,6 +6,11 @@ import numpy as np
 from numpy.random import Generator
 
 
+def training_wearers(count: int, seed: int) -> range:
+    """Seeds from a million up, so that tests, benchmarks and the demo can use any below."""
+    return range(1_000_000 * (seed + 1), 1_000_000 * (seed + 1) + count)
+
+
 @dataclass(frozen=True)
 class Wearer:
     """A person, drawn from `seed`.

@@ -1,14 +1,12 @@
 """The recipe of the bundled chewing-side checkpoint."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.random import Generator
-from tqdm.auto import tqdm
 from transformers import set_seed
 
 from chew_hub.models.ear_contrast import (
@@ -22,12 +20,11 @@ from chew_hub.signal.resampling import resample
 from chew_hub.simulation import FOODS, SoundBank
 from chew_hub.simulation.air_microphone import simulate_air_microphone
 from chew_hub.simulation.study import protocol
+from chew_hub.simulation.wearers import training_wearers
 from chew_hub.training.calibration_prior import store_anchors, store_take_covariance
-from chew_hub.training.fitting import fit
-from chew_hub.training.windows import Batch, Row, labelled_windows, store_windows
+from chew_hub.training.fitting import fit_from_scratch
+from chew_hub.training.windows import Row, simulated_windows
 
-# Wearers with lower seeds are never trained on, so tests, benchmarks and the demo can use them.
-FIRST_TRAINING_WEARER = 1_000_000
 _TAKE_S, _SCENE_S, _SCENES_PER_WEARER = 6, 5, 75
 _SENSOR_SETS = [("mic", "bone", "imu")] * 3 + [
     ("mic",),
@@ -58,8 +55,8 @@ def _as_other_devices(rng: Generator, recording: Recording) -> Recording:
     return replace(recording, streams=streams)
 
 
-def _wearer_rows(wearer: int, sounds: SoundBank) -> Iterator[Row]:
-    rng = np.random.default_rng([wearer, 1_000])
+def _wearer_rows(wearer: int, folder: Path) -> Iterator[Row]:
+    rng, sounds = np.random.default_rng([wearer, 1_000]), _load_sounds(folder)
     noise = str(rng.choice(["dining hall", "construction", "music"]))
     for take in protocol(wearer, list(rng.choice(list(FOODS), 3, replace=False)), ["quiet", noise]):
         recording = take.record(_TAKE_S, sounds, _SENSOR_SETS[rng.integers(len(_SENSOR_SETS))])
@@ -70,39 +67,27 @@ def _wearer_rows(wearer: int, sounds: SoundBank) -> Iterator[Row]:
         )
 
 
-def _wearer_windows(wearer: int, folder: Path) -> Batch:
-    sounds = _load_sounds(folder)
-    extractor, config = EarContrastFeatureExtractor(), EarContrastConfig()
-    batches = list(labelled_windows(lambda: _wearer_rows(wearer, sounds), extractor, config))
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+@dataclass(frozen=True)
+class BundledChewingSide:
+    """`sounds` is the folder of open sounds."""
 
+    sounds: str = ""
+    wearers: int = 600
+    epochs: int = 4
+    seed: int = 0
 
-def train_bundled(
-    sounds: Path, wearers: int = 600, epochs: int = 4, seed: int = 0
-) -> tuple[EarContrastForChewingSide, EarContrastFeatureExtractor]:
-    """Simulates `wearers` people with the open sounds in `sounds`, and trains on them."""
-    first = FIRST_TRAINING_WEARER * (seed + 1)
-    jobs = (delayed(_wearer_windows)(first + number, sounds) for number in range(wearers))
-    train = store_windows(
-        tqdm(Parallel(n_jobs=-1, return_as="generator")(jobs), "Simulating wearers", wearers)
-    )
-    set_seed(seed)
-    config = EarContrastConfig(
-        checkpoint_name="chewing-side",
-        trained_on="simulated earbud wearers and real air-microphone sounds; sides from simulation only",
-    )
-    model = EarContrastForChewingSide(config)
-    fit(
-        model,
-        train,
-        num_train_epochs=epochs,
-        per_device_train_batch_size=128,
-        learning_rate=4e-3,
-        lr_scheduler_type="cosine",
-        warmup_steps=0.03,
-        weight_decay=0.05,
-        seed=seed,
-    )
-    store_anchors(model, train, seed)
-    store_take_covariance(model, train)
-    return model, EarContrastFeatureExtractor()
+    def train(self) -> tuple[EarContrastForChewingSide, EarContrastFeatureExtractor]:
+        if not self.sounds:
+            raise ValueError("this recipe needs the folder of open sounds: --set sounds=DIR")
+        config = EarContrastConfig(
+            checkpoint_name="chewing-side",
+            trained_on="simulated earbud wearers and real air-microphone sounds; sides from simulation only",
+        )
+        extractor, seeds = EarContrastFeatureExtractor(), training_wearers(self.wearers, self.seed)
+        train = simulated_windows(partial(_wearer_rows, folder=Path(self.sounds)), seeds, extractor, config)
+        set_seed(self.seed)
+        model = EarContrastForChewingSide(config)
+        fit_from_scratch(model, train, self.epochs, self.seed, batch_size=128, learning_rate=4e-3)
+        store_anchors(model, train, self.seed)
+        store_take_covariance(model, train)
+        return model, extractor

@@ -23,10 +23,9 @@ from chew_hub.recording import Recording
 MIN_SCORE = 0.85
 # Below this share of detected windows, the model does not know this wearer's sound, and all of them count.
 _MIN_DETECTED = 0.6
-_GATE_RIDGE, _ANCHOR_WEIGHT, _MIN_ANCHORS_KEPT = 0.003, 3.0, 0.95
-_SHRINKAGE = 0.3
-# The log-odds given to a typical window. Overlapping windows make the discriminant's own far too sure.
-_TYPICAL_LOGIT = 8.0
+_GATE_RIDGE, _ANCHOR_WEIGHT = 0.003, 3.0
+_MIN_ANCHORS_KEPT, _MIN_ANCHORS_KEPT_ALONE = 0.93, 0.985
+_SHRINKAGE, _CUE_SPREAD_FLOOR = 0.3, 0.5
 # How many standard deviations of the change from take to take must lie between two kinds.
 _MIN_SEPARATION = 3.5
 
@@ -116,6 +115,13 @@ def _correct_gate(model: WindowClassifier, takes: list[Take]) -> None:
     offset = (gate + embedding @ layer.gate_weight.float() + layer.gate_bias).double().numpy()
     x = np.pad(embedding.double().numpy(), ((0, 0), (0, 1)), constant_values=1)
     sizes, anchors = [take.size for take in takes], len(layer.anchor_gate)
+    uses_cues = len(model.config.kinds) == 1 and len(set(is_active)) == 2
+    if uses_cues:
+        # The anchors come from other devices, so they leave this one's own channels free.
+        joined = Encoding.join(take.encoding for take in takes)
+        cues = joined.cues.double().numpy()
+        centre, spread = cues.mean(0), cues.std(0) + _CUE_SPREAD_FLOOR
+        x = np.hstack([x, np.pad(((cues - centre) / spread).reshape(len(cues), -1), ((0, anchors), (0, 0)))])
     target = np.concatenate([np.repeat(is_active, sizes), scipy.special.expit(offset[sum(sizes) :])])
     shares = [1 / (size * is_active.count(active)) for size, active in zip(sizes, is_active, strict=True)]
     weight = np.concatenate([np.repeat(shares, sizes), np.full(anchors, _ANCHOR_WEIGHT / max(anchors, 1))])
@@ -126,8 +132,13 @@ def _correct_gate(model: WindowClassifier, takes: list[Take]) -> None:
         return value, (weight * (scipy.special.expit(logits) - target)) @ x + _GATE_RIDGE * change
 
     change = torch.tensor(scipy.optimize.minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B").x)
-    layer.gate_weight += change[:-1]
-    layer.gate_bias += change[-1:]
+    width = len(layer.gate_weight)
+    layer.gate_weight += change[:width]
+    layer.gate_bias += change[width]
+    if uses_cues:
+        cue_weight = change[width + 1 :].numpy().reshape(spread.shape) / spread
+        layer.kind_weight.copy_(torch.tensor(cue_weight)[..., None])
+        layer.kind_bias.copy_(torch.tensor(-(cue_weight * centre).sum(1, keepdims=True)))
 
 
 def _cues_by_kind(takes: list[Take], kinds: list[str], group: int) -> list[list[np.ndarray]] | None:
@@ -141,7 +152,6 @@ def _learn_kinds(model: WindowClassifier, takes: list[Take]) -> None:
     layer, kinds = model.calibration, model.config.kinds
     layer.kind_weight.zero_()
     layer.kind_bias.zero_()
-    margin = 0.0
     for group in range(len(layer.kind_weight)):
         if (by_kind := _cues_by_kind(takes, kinds, group)) is None:
             continue
@@ -158,10 +168,7 @@ def _learn_kinds(model: WindowClassifier, takes: list[Take]) -> None:
         distances = np.diag((means - centre) @ weight)
         layer.kind_weight[group] = torch.tensor(weight)
         layer.kind_bias[group] = torch.tensor(-centre @ weight - distances / 2)
-        margin += 2 * distances.mean()
-    scale = _TYPICAL_LOGIT / max(margin, 1e-9)
-    layer.kind_weight *= scale
-    layer.kind_bias *= scale
+        layer.kind_margin[group] = 2 * distances.mean()
 
 
 def _predict(model: WindowClassifier, take: Take) -> np.ndarray:
@@ -187,8 +194,7 @@ def _separation(model: WindowClassifier, takes: list[Take]) -> float:
     """The gap between the two closest kinds along the discriminant, in take-to-take standard deviations."""
     layer, kinds = model.calibration, model.config.kinds
     votes = [
-        np.array([model.calibrated(t.encoding).kinds.mean(0).numpy() for t in takes if t.label == k])
-        for k in kinds
+        np.array([layer.votes(t.encoding).mean(0).numpy() for t in takes if t.label == k]) for k in kinds
     ]
     separations = []
     for a, b in itertools.combinations(range(len(kinds)), 2):
@@ -208,7 +214,9 @@ def _doubt(model: WindowClassifier, before: WindowClassifier, takes: list[Take],
     """Why the calibration cannot be trusted, if it cannot."""
     if score < MIN_SCORE:
         return f"macro-F1 across takes is {score:.2f}, under {MIN_SCORE}"
-    if _anchors_kept(model, before) < _MIN_ANCHORS_KEPT:
+    # A lone class has nothing but the anchors to be told apart from.
+    is_lone = len({take.label for take in takes}) == 1
+    if _anchors_kept(model, before) < (_MIN_ANCHORS_KEPT_ALONE if is_lone else _MIN_ANCHORS_KEPT):
         return "the takes are too like the classes that were not recorded"
     if not _has_kinds(model, takes):
         return None

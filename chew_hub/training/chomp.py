@@ -1,26 +1,23 @@
 """CHOMP's training schedule: each sensor alone, then the fusion head on frozen backbones, then all of it."""
 
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import datasets
-import numpy as np
-from sklearn.model_selection import GroupShuffleSplit
 from torch import nn
 from transformers import set_seed
 
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
-from chew_hub.training.fitting import column, fit
-from chew_hub.training.folds import predict_windows
+from chew_hub.training.fitting import fit
+from chew_hub.training.folds import StudyRecipe, describe_study, has_real_kinds, validation_split
 from chew_hub.training.windows import window_dataset
 
 
 @dataclass(frozen=True)
-class ChompRecipe:
-    """The defaults are the paper's. A recipe is a method for `cross_validate`."""
+class ChompRecipe(StudyRecipe):
+    """The defaults are the paper's."""
 
-    sensors: Sequence[str] = ("mic", "bone", "imu")
+    sensors: tuple[str, ...] = ("mic", "bone", "imu")
     single_epochs: int = 100
     warmup_epochs: int = 3
     joint_epochs: int = 30
@@ -31,33 +28,18 @@ class ChompRecipe:
     validation_share: float = 0.2
     seed: int = 0
 
-    def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> tuple[list[str], list[str]]:
-        return predict_windows(*self.train(train), test)
-
     def train(self, study: datasets.Dataset) -> tuple[ChompForChewingSide, ChompFeatureExtractor]:
         config, extractor = ChompConfig(sensors=list(self.sensors)), ChompFeatureExtractor(self.sensors)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             windows = window_dataset(study, extractor, config, folder)
-            splits = self._split(windows)
+            splits = validation_split(windows, self.validation_share, self.seed)
             singles = {name: self._train_single(name, splits) for name in self.sensors}
             model = (
                 singles[self.sensors[0]] if len(singles) == 1 else self._train_fusion(config, singles, splits)
             )
-        sources, people = column(study, "source"), len(set(column(study, "subject")))
-        sided = np.isin(column(windows, "labels"), range(len(config.kinds)))
-        real_ids = column(study, "id")[sources == "real"]
-        model.config.kinds_from_real_data = bool(np.isin(column(windows, "id")[sided], real_ids).any())
-        model.config.trained_on = (
-            f"{' and '.join(sorted(set(sources)))} earbud recordings of {people} wearers"
-        )
+        model.config.kinds_from_real_data = has_real_kinds(study, windows, config)
+        model.config.trained_on = describe_study(study, "earbud")
         return model, extractor
-
-    def _split(self, windows: datasets.Dataset) -> list[datasets.Dataset]:
-        """Overlapping windows are near copies, so validation takes whole people, or else whole recordings."""
-        subjects = column(windows, "subject")
-        groups = subjects if len(set(subjects)) > 2 else column(windows, "id")
-        splitter = GroupShuffleSplit(1, test_size=self.validation_share, random_state=self.seed)
-        return [windows.select(indices) for indices in next(splitter.split(groups, groups=groups))]
 
     def _fit(
         self, model: ChompForChewingSide, splits: list[datasets.Dataset], epochs: int, rate: float

@@ -6,36 +6,50 @@ from typing import Any
 import datasets
 import numpy as np
 import torch
+from sklearn.metrics import f1_score
 from transformers import BatchFeature, EarlyStoppingCallback, Trainer, TrainingArguments
 
 from chew_hub.models.modeling import Encoding, WindowClassifier
 
 
 class _WholeBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
-    """Reads a batch in one go. Splitting and restacking its rows costs more than a small model."""
+    """Gathers batches straight from the mapped file. Row-by-row formatting costs more than a small model."""
 
     def __init__(self, windows: datasets.Dataset) -> None:
-        self.windows = windows.remove_columns(["id", "subject"])
+        self.rows = column(windows, "row")
+        names = [name for name in windows.column_names if name not in ("id", "subject", "row")]
+        batches = windows.data.table.select(names).to_batches()
+        self.firsts = np.cumsum([0] + [len(batch) for batch in batches])
+        self.blocks = {
+            name: [_as_array(batch[name], windows.features[name]) for batch in batches] for name in names
+        }
 
     def __len__(self) -> int:
-        return len(self.windows)
+        return len(self.rows)
 
     def __getitems__(self, indices: list[int]) -> dict[str, torch.Tensor]:
-        table = self.windows.with_format("arrow")[indices]
-        return {name: _tensor(table[name], self.windows.features[name]) for name in table.column_names}
+        block = np.searchsorted(self.firsts, self.rows[indices], "right") - 1
+        places = list(zip(block.tolist(), (self.rows[indices] - self.firsts[block]).tolist(), strict=True))
+        return {
+            name: torch.from_numpy(np.array([own[b][row] for b, row in places]))
+            for name, own in self.blocks.items()
+        }
 
 
-def _tensor(column: Any, feature: Any) -> torch.Tensor:
-    values = column.combine_chunks()
-    values = getattr(values, "storage", values)
+def _as_array(stored: Any, feature: Any) -> np.ndarray:
+    values = getattr(stored, "storage", stored)
     while hasattr(values, "offsets"):
         values = values.flatten()
     shape = getattr(feature, "shape", (-1,) if isinstance(feature, datasets.List) else ())
-    return torch.tensor(values.to_numpy(zero_copy_only=False)).view(len(column), *shape)
+    return values.to_numpy(zero_copy_only=False).reshape(len(stored), *shape)
 
 
 def _as_it_is(batch: Any) -> Any:
     return batch
+
+
+def _macro_f1(evaluated: Any) -> dict[str, float]:
+    return {"macro_f1": f1_score(evaluated.label_ids, evaluated.predictions.argmax(1), average="macro")}
 
 
 def fit(
@@ -43,11 +57,12 @@ def fit(
     train: datasets.Dataset,
     validation: datasets.Dataset | None = None,
     patience: int | None = None,
+    by_macro_f1: bool = False,
     **arguments: Any,
 ) -> None:
     """Trains in place with Adam. With `patience`, stops early and keeps the epoch that validated best.
 
-    `arguments` go to TrainingArguments.
+    Best is the lowest loss, or with `by_macro_f1` the highest macro-F1. `arguments` go to TrainingArguments.
     """
     defaults = {
         "per_device_train_batch_size": 64,
@@ -60,7 +75,8 @@ def fit(
         "load_best_model_at_end": bool(patience),
         "save_total_limit": 1,
         "save_only_model": True,
-        "prediction_loss_only": True,
+        "prediction_loss_only": not by_macro_f1,
+        "metric_for_best_model": "macro_f1" if by_macro_f1 else "loss",
         "remove_unused_columns": False,
         "dataloader_pin_memory": torch.cuda.is_available(),
         "report_to": "none",
@@ -75,9 +91,35 @@ def fit(
             data_collator=_as_it_is,
             train_dataset=_WholeBatches(train),
             eval_dataset=_WholeBatches(validation) if validation else None,
+            compute_metrics=_macro_f1 if by_macro_f1 else None,
             callbacks=[EarlyStoppingCallback(patience)] if patience else None,
         ).train()
     model.eval()
+
+
+def fit_from_scratch(
+    model: WindowClassifier,
+    train: datasets.Dataset,
+    epochs: int,
+    seed: int,
+    batch_size: int,
+    learning_rate: float,
+) -> None:
+    """The bundled checkpoints' schedule: one cosine cycle of AdamW."""
+    schedule = {
+        "lr_scheduler_type": "cosine",
+        "warmup_steps": 0.03,
+        "weight_decay": 0.05,
+        "num_train_epochs": epochs,
+    }
+    fit(
+        model,
+        train,
+        per_device_train_batch_size=batch_size,
+        learning_rate=learning_rate,
+        seed=seed,
+        **schedule,
+    )
 
 
 @torch.no_grad()

@@ -5,9 +5,10 @@ from typing import Any
 
 import datasets
 import numpy as np
+from sklearn.model_selection import GroupShuffleSplit
 
 from chew_hub.metrics.window_f1 import WindowF1
-from chew_hub.models.configuration import MISSING
+from chew_hub.models.configuration import MISSING, WindowClassifierConfig
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import WindowClassifier
 from chew_hub.pipelines import pipeline_for
@@ -28,7 +29,7 @@ def predict_windows(
         pipe = pipeline_for(model, extractor.for_wearer(map(extractor.prepare, rows)))
         for row in rows:
             recording = extractor.prepare(row)
-            labels = window_labels(recording, extractor.grid(recording), row["label"])
+            labels = window_labels(recording, extractor, row["label"])
             for label, window in zip(labels, pipe(recording)["windows"], strict=True):
                 if label in model.config.label2id and window["label"] != MISSING:
                     truth.append(label)
@@ -36,31 +37,72 @@ def predict_windows(
     return truth, predicted
 
 
+class StudyRecipe:
+    """A way to train on a study. Calling it makes it a method for `cross_validate`."""
+
+    def train(self, study: datasets.Dataset) -> tuple[WindowClassifier, WindowFeatureExtractor]:
+        raise NotImplementedError
+
+    def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> tuple[list[str], list[str]]:
+        return predict_windows(*self.train(train), test)
+
+
+def describe_study(study: datasets.Dataset, device: str) -> str:
+    sources, people = sorted(set(column(study, "source"))), len(set(column(study, "subject")))
+    return f"{' and '.join(sources)} {device} recordings of {people} wearers"
+
+
+def has_real_kinds(
+    study: datasets.Dataset, windows: datasets.Dataset, config: WindowClassifierConfig
+) -> bool:
+    of_a_kind = column(windows, "id")[np.isin(column(windows, "labels"), range(len(config.kinds)))]
+    return bool(np.isin(of_a_kind, column(study, "id")[column(study, "source") == "real"]).any())
+
+
+def validation_split(windows: datasets.Dataset, share: float, seed: int) -> list[datasets.Dataset]:
+    """Overlapping windows are near copies, so validation takes whole people, or else whole recordings."""
+    subjects = column(windows, "subject")
+    groups = subjects if len(set(subjects)) > 2 else column(windows, "id")
+    splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)
+    return [windows.select(indices) for indices in next(splitter.split(groups, groups=groups))]
+
+
 def leave_one_out(
-    study: datasets.Dataset, by: str
+    study: datasets.Dataset, by: str, folds: int | None = None
 ) -> Iterator[tuple[str, datasets.Dataset, datasets.Dataset]]:
-    """(name, train, test) for each value of the column `by`.
+    """(name, train, test) for each value of the column `by`, or for `folds` groups of them.
 
     Recordings without a value, such as those without food, are dealt out among the folds.
     """
     values = column(study, by).astype(object)
     blank = np.array([not value for value in values])
     names = sorted(set(values[~blank]))
-    if len(names) < 2:
-        raise ValueError(f"leaving one {by} out needs at least two; the study has {len(names)}")
+    folds = len(names) if folds is None else folds
+    if not 2 <= folds <= len(names):
+        raise ValueError(f"cannot make {max(folds, 2)} folds by {by}: the study has {len(names)}")
     values[blank] = np.random.default_rng(0).permutation(np.resize(names, blank.sum()))
-    for name in names:
-        yield name, study.select(np.flatnonzero(values != name)), study.select(np.flatnonzero(values == name))
+    for fold in range(folds):
+        tested = np.isin(values, names[fold::folds])
+        yield (
+            "+".join(names[fold::folds]),
+            study.select(np.flatnonzero(~tested)),
+            study.select(np.flatnonzero(tested)),
+        )
 
 
-def cross_validate(study: datasets.Dataset, method: Method, by: str = "subject") -> dict[str, Any]:
-    """Each fold's scores, and the median and quartiles of their macro-F1."""
-    folds = {}
-    for name, train, test in leave_one_out(study, by):
+def cross_validate(
+    study: datasets.Dataset, method: Method, by: str = "subject", folds: int | None = None
+) -> dict[str, Any]:
+    """Each fold's scores, the median and quartiles of their macro-F1, and the scores of all folds pooled."""
+    scores, all_truth, all_predicted = {}, [], []
+    for name, train, test in leave_one_out(study, by, folds):
         truth, predicted = method(train, test)
-        folds[str(name)] = WindowF1().compute(references=truth, predictions=predicted)
-    quartiles = np.quantile([fold["macro_f1"] for fold in folds.values()], [0.25, 0.5, 0.75]).tolist()
-    return dict(zip(("q1", "median", "q3"), quartiles, strict=True)) | {"folds": folds}
+        scores[name] = WindowF1().compute(references=truth, predictions=predicted)
+        all_truth += truth
+        all_predicted += predicted
+    quartiles = np.quantile([score["macro_f1"] for score in scores.values()], [0.25, 0.5, 0.75]).tolist()
+    pooled = WindowF1().compute(references=all_truth, predictions=all_predicted)
+    return dict(zip(("q1", "median", "q3"), quartiles, strict=True)) | {"folds": scores, "pooled": pooled}
 
 
 def noise_robustness(study: datasets.Dataset, method: Method) -> dict[str, dict[str, Any]]:

@@ -1,13 +1,11 @@
 """The random-forest baseline of CHOMP's Appendix E."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import datasets
 import numpy as np
 import torch
-import torchaudio
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -29,6 +27,8 @@ _LOG_HEADROOM = 1e4
 
 def forest_features(windows: np.ndarray, sensor: str, sampling_rate: int) -> np.ndarray:
     """(windows, channels, time) -> each channel's mean, variance, power, spectral centroid and mean MFCCs."""
+    import torchaudio  # Only here: it cannot be imported beside a CPU-only torch.
+
     size, hop, coefficients, bands = _SPECTRA[sensor]
     x = torch.from_numpy(windows).contiguous()
     with warnings.catch_warnings():
@@ -47,7 +47,7 @@ def forest_features(windows: np.ndarray, sensor: str, sampling_rate: int) -> np.
 class ForestBaseline:
     """A method for `cross_validate`, on the same band-passed windows as CHOMP."""
 
-    sensors: Sequence[str] = ("mic", "bone", "imu")
+    sensors: tuple[str, ...] = ("mic", "bone", "imu")
 
     def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> tuple[list[str], list[str]]:
         forest = RandomForestClassifier(
@@ -72,7 +72,7 @@ class ForestBaseline:
         features, truth = [], []
         for row in study.with_format("numpy"):
             recording = extractor.prepare(row)
-            labels = window_labels(recording, extractor.grid(recording), row["label"])
+            labels = window_labels(recording, extractor, row["label"])
             for span in extractor.spans(recording):
                 kept = np.isin(labels[span.windows], ChompConfig.default_labels) & extractor.usable(span)
                 by_sensor = [

@@ -86,7 +86,11 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
                 for name, total in sums.items():
                     values = self._scalograms(span, name, torch.device("cpu"))
                     live = span.excerpts[name].live
-                    moments: list[Any] = [1, values.mean((2, 3)).numpy(), values.square().mean((2, 3)).numpy()]
+                    moments: list[Any] = [
+                        1,
+                        values.mean((2, 3)).numpy(),
+                        values.square().mean((2, 3)).numpy(),
+                    ]
                     total += [(moment * live).sum(0) for moment in moments]
         fitted = copy.copy(self)
         fitted.wearer_statistics = {}

@@ -46,7 +46,11 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
     layout = EARBUD_LAYOUT
 
     def __init__(self, **kwargs: Any) -> None:
-        fixed: dict[str, Any] = {"sampling_rates": {"mic": 8000, "bone": 1600, "imu": 32}, "window_s": 2.0, "hop_s": 1.0}
+        fixed: dict[str, Any] = {
+            "sampling_rates": {"mic": 8000, "bone": 1600, "imu": 32},
+            "window_s": 2.0,
+            "hop_s": 1.0,
+        }
         super().__init__(**fixed | kwargs)
 
     def extract(self, span: Span, device: torch.device) -> Features:

@@ -77,14 +77,11 @@ class EarContrastForChewingSide(WindowClassifier):
         contrasts = [torch.cat([take.cues[..., : CUE_SIZE // 2] for take in side]).mean(0) for side in takes]
         # The embedding is the same for both sides, so it shows what was eaten.
         left, right = (torch.stack([take.embedding.mean(0) for take in side]) for side in takes)
-        within = (
-            max(torch.pdist(left).max(), torch.pdist(right).max())
-            if min(len(left), len(right)) > 1
-            else torch.inf
+        between, within = (
+            torch.dist(left.mean(0), right.mean(0)),
+            torch.cat([torch.pdist(left), torch.pdist(right)]),
         )
-        if (contrasts[0] * contrasts[1]).sum() > 0 and torch.cdist(
-            left, right
-        ).min() > _OTHER_FOOD_RATIO * within:
+        if (contrasts[0] * contrasts[1]).sum() > 0 and between > _OTHER_FOOD_RATIO * within.mean():
             return "the left and right takes sound like different foods; use the same foods on both sides"
         return None
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from chew_hub.datasets.base import RecordingBuilder
 from chew_hub.readers import read
@@ -10,11 +10,15 @@ from chew_hub.readers.earbuds import EARBUD_LAYOUT
 from chew_hub.readers.errors import naming
 from chew_hub.readers.inputs import as_recording
 from chew_hub.readers.labels import read_labels
+from chew_hub.readers.layout import Layout
+from chew_hub.readers.ocosense import ANY_JAW_LAYOUT
 from chew_hub.readers.rows import to_row
 
 
-class EarbudStudy(RecordingBuilder):
-    """Labelled earbud recordings, listed in a metadata.csv."""
+class Study(RecordingBuilder):
+    """A user's labelled recordings, listed in a metadata.csv. Subclasses name the device's layout."""
+
+    layout: ClassVar[Layout]
 
     def __init__(self, data_dir: str | Path, cache_dir: str | Path | None = None) -> None:
         super().__init__(data_dir, None, cache_dir)
@@ -52,7 +56,7 @@ class EarbudStudy(RecordingBuilder):
             path, second, sync=sync, offset_s=entry.get("offset_s"), sampling_rate=entry.get("sampling_rate")
         )
         channels = entry["channels"].replace(",", " ").split() if "channels" in entry else None
-        recording = as_recording(recording, EARBUD_LAYOUT, channels=channels, units=entry.get("units"))
+        recording = as_recording(recording, self.layout, channels=channels, units=entry.get("units"))
         beside = (path.with_name(path.stem + ending) for ending in (".labels.csv", ".labels.txt", ".txt"))
         if label_file := label_file or next(
             (file for file in beside if file.is_file() and file != path), None
@@ -60,3 +64,15 @@ class EarbudStudy(RecordingBuilder):
             recording = replace(recording, intervals=read_labels(label_file))
         words = {name: entry[name].lower() for name in ("label", "food", "condition") if name in entry}
         return to_row(recording, id=entry["file"], subject=entry["subject"], source="real", **words)
+
+
+class EarbudStudy(Study):
+    """Labelled earbud recordings."""
+
+    layout = EARBUD_LAYOUT
+
+
+class OcosenseStudy(Study):
+    """Labelled recordings of OCOsense glasses, or of another jaw sensor."""
+
+    layout = ANY_JAW_LAYOUT

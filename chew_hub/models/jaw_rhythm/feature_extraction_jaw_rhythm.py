@@ -1,0 +1,132 @@
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
+from chew_hub.models.jaw_rhythm.configuration_jaw_rhythm import CUE_CHANNELS, KEPT_CHANNELS
+from chew_hub.readers.ocosense import ANY_JAW_LAYOUT
+
+_RATE, _WINDOW, _CONTEXT = 20, 80, 60
+_CHEW_LAGS = slice(7, 28)
+_STEEPEST = 3.5
+# What resampling leaves of loud hum is rounding error, and it can be periodic. Noise this far down hides it.
+_DYNAMIC_RANGE = 3e-3
+_CUE_BANDS = (slice(1, 6), slice(6, 19), slice(19, 38), slice(38, 60))
+
+
+class JawRhythmFeatureExtractor(WindowFeatureExtractor):
+    """Describes each channel by the spectrum and autocorrelation of its slope, in a window and around it.
+
+    None of that changes with a channel's unit, offset, sign or place. The cues, which only calibration
+    reads, are each channel's levels and spikiness.
+    """
+
+    layout = ANY_JAW_LAYOUT
+    context_s = _CONTEXT / _RATE
+    windows_per_span = 512
+    label_margin_s = 1.25
+
+    def __init__(self, **kwargs: Any) -> None:
+        fixed: dict[str, Any] = {"sampling_rates": {"oco": _RATE}, "window_s": _WINDOW / _RATE, "hop_s": 1.0}
+        super().__init__(**fixed | kwargs)
+
+    def extract(self, span: Span, device: torch.device) -> Features:
+        excerpt = span.excerpts["oco"]
+        slope = np.diff(excerpt.samples, prepend=excerpt.samples[:, :1])
+        padding = (_CONTEXT - excerpt.inside.start, _CONTEXT - slope.shape[1] + excerpt.inside.stop)
+        padded = torch.from_numpy(np.pad(slope, ((0, 0), padding))).to(device)
+        around = padded.unfold(1, _WINDOW + 2 * _CONTEXT, _RATE).transpose(0, 1)
+        live, floor = (torch.from_numpy(x).to(device) for x in (excerpt.live, self._floor(span)))
+
+        size = _centre(around).abs().mean(2, keepdim=True).clamp(min=1e-30)
+        noise = (floor[..., None] / size).clamp(max=10).square()
+        unclipped = _centre(around) / size
+        inside = unclipped.clamp(-_STEEPEST, _STEEPEST)
+        power, lags = _spectrum(inside, 128, noise)
+        order = torch.where(live, lags[..., _CHEW_LAGS].amax(2) - lags[..., 2:14].amin(2), -10)
+        kept = order.topk(min(KEPT_CHANNELS, order.shape[1])).indices
+
+        def of_kept(values: torch.Tensor) -> torch.Tensor:
+            return values[torch.arange(len(kept), device=device)[:, None], kept]
+
+        spikiness = unclipped.square().mean(2, keepdim=True).clamp(min=1).log()
+        wide = (of_kept(around) / of_kept(size)).clamp(-_STEEPEST, _STEEPEST)
+        wide_power, wide_lags = _spectrum(wide, 256, of_kept(noise))
+        rhythm = [
+            _log_shares(of_kept(power))[..., :60],
+            _log_shares(wide_power)[..., :72],
+            3 * of_kept(lags)[..., 2:42],
+            3 * wide_lags[..., 2:52],
+            (wide.abs().unflatten(2, (20, -1)).mean(3) + 0.05).log(),
+            of_kept(spikiness),
+            *_steadiness(wide),
+            of_kept(inside).mean(2, keepdim=True).abs(),
+            of_kept(noise).clamp(min=1e-2).log() / 4,
+            (_centre(wide).abs() < 0.2).float().mean(2, keepdim=True),
+        ]
+        levels = (
+            torch.stack([power[..., band].mean(2) for band in _CUE_BANDS], 2).clamp(min=1e-9).log()
+            + 2 * size.log()
+        )
+        cues = torch.cat([levels, 4 * spikiness], 2) * live[..., None]
+        return {
+            "rhythm": _rows(torch.cat(rhythm, 2), KEPT_CHANNELS),
+            "heard": _rows(of_kept(live)[..., None], KEPT_CHANNELS)[..., 0],
+            "cues": _rows(cues, CUE_CHANNELS),
+            "cue_mask": _rows(live[..., None], CUE_CHANNELS)[..., 0],
+            "usable": torch.from_numpy(excerpt.present.max(1)).to(device),
+        }
+
+    def _floor(self, span: Span) -> np.ndarray:
+        """(windows, channels): the smallest slope worth reading, beside the signal before resampling."""
+        stream, seconds = span.recording.streams["oco"], len(span.windows) + round(self.window_s) - 1
+        edges = np.rint(
+            (span.windows[0] + np.arange(seconds + 1) - stream.start_s) * stream.sampling_rate
+        ).astype(int)
+        steps = np.nan_to_num(np.abs(np.diff(stream.read(edges[0], edges[-1] + 1))), posinf=0)
+        by_second = np.add.reduceat(steps, edges[:-1] - edges[0], axis=1) / np.float32(stream.sampling_rate)
+        return (
+            _DYNAMIC_RANGE
+            * np.lib.stride_tricks.sliding_window_view(by_second, round(self.window_s), 1).mean(2).T
+        )
+
+
+def _centre(around: torch.Tensor) -> torch.Tensor:
+    return around[..., _CONTEXT:-_CONTEXT]
+
+
+def _rows(values: torch.Tensor, count: int) -> torch.Tensor:
+    """Cut or padded to `count` channels."""
+    return F.pad(values, (0, 0, 0, count - values.shape[1]))
+
+
+def _spectrum(slope: torch.Tensor, size: int, noise: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Power, and the autocorrelation of the chewing band."""
+    length = slope.shape[2]
+    taper = torch.hann_window(length + 2, periodic=False, device=slope.device)[1:-1].sqrt()
+    spectrum = torch.fft.rfft((slope - slope.mean(2, keepdim=True)) * taper, size)
+    power = (spectrum.real.square() + spectrum.imag.square()) / length + noise + 1e-6
+    hz = torch.fft.rfftfreq(size, 1 / _RATE, device=slope.device)
+    lags = torch.fft.irfft(power * (hz**2 / (hz**2 + 0.25) / (1 + (hz / 2.5) ** 4)))
+    return power, lags / lags[..., :1]
+
+
+def _steadiness(slope: torch.Tensor) -> list[torch.Tensor]:
+    """The sorted size, pace and change of pace of the chewing band, in the window and around it.
+
+    Noise can share the spectrum of uneven chewing, but its size and pace never hold still.
+    """
+    hz = torch.fft.rfftfreq(256, 1 / _RATE, device=slope.device)[:64]
+    band = torch.fft.rfft(slope, 256)[..., :64] * (hz**4 / (hz**4 + 0.3) / (1 + (hz / 2.8) ** 6))
+    analytic = torch.fft.ifft(band)[..., :51]  # Five values a second.
+    turn = analytic[..., 1:] * analytic[..., :-1].conj()
+    size, pace = turn.abs().sqrt(), (turn * -1j).angle()
+    size = size / (size[..., 15:35].mean(2, keepdim=True) + 1e-9)
+    series = (2 * size.clamp(max=3) - 2, pace, 2 * pace.diff(dim=2, prepend=pace[..., :1]).abs().clamp(max=2))
+    return [part for x in series for part in (x[..., 15:35].sort().values, x.sort().values[..., 2::5])]
+
+
+def _log_shares(power: torch.Tensor) -> torch.Tensor:
+    return (power / power.mean(2, keepdim=True) + 0.02).log() / 2

@@ -1,0 +1,46 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import scipy
+import torch
+
+from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
+from chew_hub.models.oco_net.configuration_oco_net import sensors_named
+from chew_hub.readers.ocosense import OCO_CHANNELS, OCO_LAYOUT, OCO_SENSORS, millimetres_per_unit
+
+RATE = 50
+
+
+class OcoNetFeatureExtractor(WindowFeatureExtractor):
+    """Median-filtered windows in mm, and their Fourier magnitudes: (x, y, |X|, |Y|) by time by sensor.
+
+    Args:
+        sensors: The model's.
+        window_s, hop_s: 4 and 1 in the paper.
+        median_size: 5 in the paper.
+    """
+
+    layout = OCO_LAYOUT
+    context_s = 0.2
+    windows_per_span = 256
+
+    def __init__(self, sensors: Sequence[str] = OCO_SENSORS, median_size: int = 5, **kwargs: Any) -> None:
+        paper: dict[str, Any] = {"sampling_rates": {"oco": RATE}, "window_s": 4.0, "hop_s": 1.0}
+        super().__init__(**paper | kwargs)
+        self.sensors, self.median_size = sensors_named(sensors), median_size
+
+    def extract(self, span: Span, device: torch.device) -> Features:
+        excerpt = span.excerpts["oco"]
+        used = [OCO_CHANNELS.index(f"{sensor}_{axis}") for sensor in self.sensors for axis in "xy"]
+        # An absent sensor reads as a dead one does: no movement.
+        channels = np.zeros((len(OCO_CHANNELS), excerpt.samples.shape[1]), np.float32)
+        channels[excerpt.slots] = [
+            scipy.ndimage.median_filter(row, self.median_size) for row in excerpt.samples
+        ]
+        channels = channels[used, excerpt.inside] * millimetres_per_unit(span.recording.streams["oco"])
+        windows = torch.from_numpy(channels).to(device).unfold(1, *self.window_shape("oco"))
+        windows = windows.unflatten(0, (-1, 2)).permute(2, 1, 3, 0)
+        spectra = torch.fft.fft(windows, dim=2, norm="ortho").abs()
+        usable = torch.from_numpy(excerpt.present[:, used].max(1)).to(device)
+        return {"oco": torch.cat([windows, spectra], 1), "usable": usable}

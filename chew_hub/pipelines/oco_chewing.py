@@ -1,0 +1,89 @@
+"""The oco-chewing task: chews, chewing rate and meals, from jaw motion."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from chew_hub.models.configuration import CHEWING, MEAL, MISSING
+from chew_hub.models.feature_extraction import Span
+from chew_hub.models.jaw import JawConfig
+from chew_hub.pipelines.base import WindowPipeline
+from chew_hub.pipelines.chews import chews_within, find_chews, motion_trace
+from chew_hub.pipelines.results import Result, Timeline, ratio, rounded, stretch
+from chew_hub.signal.cycles import Cycles, find_cycles, principal_motion
+from chew_hub.signal.gaps import runs
+from chew_hub.signal.hmm import viterbi
+from chew_hub.signal.paper_counting import paper_cycles
+
+_LONGEST_GAP_S = 60
+
+
+class OcoChewingPipeline(WindowPipeline):
+    config_class = JawConfig
+
+    def trace(self, span: Span) -> dict[str, np.ndarray]:
+        excerpt = span.excerpts["oco"]
+        return {
+            "oco": motion_trace(
+                excerpt.samples[:, excerpt.inside], self.feature_extractor.sampling_rates["oco"]
+            )
+        }
+
+    def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
+        config = self.model.config
+
+        def cycles_in(part: slice) -> Cycles:
+            trace = timeline.traces["oco"][:, part]
+            return (
+                paper_cycles(trace)
+                if config.chew_counter == "paper"
+                else find_cycles(principal_motion(trace))
+            )
+
+        chews, bouts = find_chews(timeline, [CHEWING], cycles_in), timeline.segments(CHEWING)
+        for bout, count in zip(bouts, chews_within(bouts, chews), strict=True):
+            bout["chew_count"] = count
+        meals = _meals(timeline, bouts, config)
+        chewing_s = timeline.seconds(CHEWING)
+        summary = {
+            "chewing_s": chewing_s,
+            "eating_s": rounded(sum(meal["duration_s"] - meal["missing_s"] for meal in meals)),
+            "chew_count": len(chews),
+            "chewing_rate_hz": ratio(len(chews), chewing_s),
+        }
+        return meals, [chew.event() for chew in chews], summary
+
+
+def _meals(timeline: Timeline, bouts: list[Result], config: JawConfig) -> list[Result]:
+    """Bouts join where the hidden Markov model stays in its eating state, or the pause is short."""
+    is_chewing, is_missing = timeline.labels == CHEWING, timeline.labels == MISSING
+    eating = viterbi(is_chewing, ~is_missing, config.meal_transitions, config.meal_emissions)
+    edges = timeline.grid.edges
+    missing_before = np.concatenate([[0], np.cumsum(np.diff(edges) * is_missing)])
+    spans = [span for span in runs(is_chewing) if is_chewing[span[0]]]
+    groups = [[0]] if spans else []
+    for index, ((_, reached), (first, _)) in enumerate(pairwise(spans), 1):
+        # The model has nothing to go on in a gap, and must not carry a meal across a long one.
+        is_seen = missing_before[first] - missing_before[reached] <= _LONGEST_GAP_S
+        if (is_seen and eating[reached:first].all()) or edges[first] - edges[reached] <= config.meal_pause_s:
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    meals = []
+    for group in groups:
+        own, (first, last) = [bouts[index] for index in group], (spans[group[0]][0], spans[group[-1]][1])
+        chewing_s, count = (
+            sum(bout["end"] - bout["start"] for bout in own),
+            sum(bout["chew_count"] for bout in own),
+        )
+        if eating[first:last].any() and chewing_s >= config.meal_min_chewing_s:
+            measures = {
+                "duration_s": rounded(edges[last] - edges[first]),
+                "missing_s": rounded(missing_before[last] - missing_before[first]),
+                "chewing_s": rounded(chewing_s),
+                "chew_count": count,
+                "chewing_rate_hz": ratio(count, chewing_s),
+                "bout_count": len(own),
+            }
+            meals.append(stretch(edges[first], edges[last], MEAL, **measures, bouts=own))
+    return meals
