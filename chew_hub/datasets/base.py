@@ -72,3 +72,11 @@ class RecordingBuilder(datasets.GeneratorBasedBuilder):
 
     def _generate_examples(self, **kwargs: Any) -> Iterator[tuple[int, dict[str, Any]]]:
         return enumerate(self.rows())
+
+
+class FolderBuilder(RecordingBuilder):
+    """A source that is a folder of files, and has no other setting."""
+
+    def __init__(self, data_dir: str | Path, cache_dir: str | Path | None = None) -> None:
+        super().__init__(data_dir, None, cache_dir)
+        self.data_dir = Path(data_dir)

@@ -3,7 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from chew_hub.datasets.base import RecordingBuilder
+from chew_hub.datasets.base import FolderBuilder
 from chew_hub.readers import read
 from chew_hub.readers.delimited import numbers, read_delimited
 from chew_hub.readers.earbuds import EARBUD_LAYOUT
@@ -11,18 +11,19 @@ from chew_hub.readers.errors import naming
 from chew_hub.readers.inputs import as_recording
 from chew_hub.readers.labels import read_labels
 from chew_hub.readers.layout import Layout
+from chew_hub.readers.motion import CUISINE_LAYOUT
 from chew_hub.readers.ocosense import ANY_JAW_LAYOUT
 from chew_hub.readers.rows import to_row
 
 
-class Study(RecordingBuilder):
+class Study(FolderBuilder):
     """A user's labelled recordings, listed in a metadata.csv. Subclasses name the device's layout."""
 
     layout: ClassVar[Layout]
 
-    def __init__(self, data_dir: str | Path, cache_dir: str | Path | None = None) -> None:
-        super().__init__(data_dir, None, cache_dir)
-        self.metadata = Path(data_dir) / "metadata.csv"
+    @property
+    def metadata(self) -> Path:
+        return self.data_dir / "metadata.csv"
 
     def rows(self) -> Iterator[dict[str, Any]]:
         with naming(self.metadata):
@@ -76,3 +77,9 @@ class OcosenseStudy(Study):
     """Labelled recordings of OCOsense glasses, or of another jaw sensor."""
 
     layout = ANY_JAW_LAYOUT
+
+
+class WatchStudy(Study):
+    """Labelled recordings of a watch."""
+
+    layout = CUISINE_LAYOUT

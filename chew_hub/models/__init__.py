@@ -10,12 +10,14 @@ from chew_hub.models.ear_contrast import (
 )
 from chew_hub.models.jaw_rhythm import JawRhythmConfig, JawRhythmFeatureExtractor, JawRhythmForChewing
 from chew_hub.models.oco_net import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewing
+from chew_hub.models.wrist_net import WristNetConfig, WristNetFeatureExtractor, WristNetForCuisine
 
 MODELS = (
     (ChompConfig, ChompForChewingSide, ChompFeatureExtractor),
     (EarContrastConfig, EarContrastForChewingSide, EarContrastFeatureExtractor),
     (JawRhythmConfig, JawRhythmForChewing, JawRhythmFeatureExtractor),
     (OcoNetConfig, OcoNetForChewing, OcoNetFeatureExtractor),
+    (WristNetConfig, WristNetForCuisine, WristNetFeatureExtractor),
 )
 
 for config_class, model_class, extractor_class in MODELS:

@@ -20,6 +20,8 @@ class WindowClassifierConfig(PreTrainedConfig):
         kinds_from_real_data: Whether real recordings taught the model to tell the kinds apart.
         kind_threshold: The probability from which a kind is named.
         neighbour_weight: How much each adjacent window counts towards a window's label.
+        gate_switch_cost, kind_switch_cost: The log-odds of evidence that a change of label must be worth.
+            Above 0, labels come in runs, and a run's kind is named or not as a whole.
         num_anchors: How many training windows' features the checkpoint keeps, for `calibrate` to hold still.
         calibration: Written by `calibrate`: the labels it was given and its score across takes.
     """
@@ -27,6 +29,8 @@ class WindowClassifierConfig(PreTrainedConfig):
     default_labels: ClassVar[tuple[str, ...]] = ()
     # The label of an active window whose kind is unclear.
     unclear_label: ClassVar[str] = ""
+    # Whether `calibrate` may replace the kinds with the wearer's own.
+    takes_new_kinds: ClassVar[bool] = False
 
     format_version: int = CHECKPOINT_FORMAT_VERSION
     checkpoint_name: str = ""
@@ -34,6 +38,8 @@ class WindowClassifierConfig(PreTrainedConfig):
     kinds_from_real_data: bool = False
     kind_threshold: float = 0.5
     neighbour_weight: float = 0.0
+    gate_switch_cost: float = 0.0
+    kind_switch_cost: float = 0.0
     num_anchors: int = 0
     calibration: dict[str, Any] | None = None
 
@@ -52,5 +58,12 @@ class WindowClassifierConfig(PreTrainedConfig):
         return [self.id2label[index] for index in range(len(self.id2label) - 1)]
 
     @property
-    def kinds_calibrated(self) -> bool:
-        return len(self.kinds) > 1 and set(self.kinds) <= set((self.calibration or {}).get("labels", ()))
+    def num_network_kinds(self) -> int:
+        """The network keeps its own outputs when calibration sets new kinds."""
+        return len((self.calibration or {}).get("network_kinds", self.kinds))
+
+    @property
+    def calibrated_kinds(self) -> list[int]:
+        """The kinds that calibration tells apart, by label id."""
+        given = [i for i, kind in enumerate(self.kinds) if kind in (self.calibration or {}).get("labels", ())]
+        return given if len(given) > 1 else []

@@ -7,6 +7,8 @@ import scipy
 
 from chew_hub.models.configuration import MISSING, OTHER, WindowClassifierConfig
 from chew_hub.models.modeling import Encoding
+from chew_hub.signal.gaps import runs
+from chew_hub.signal.hmm import viterbi
 
 # No window is so sure that it can outvote both of its neighbours.
 _SUREST_LOGIT = 6.0
@@ -33,15 +35,31 @@ def _smoothed(values: np.ndarray, counted: np.ndarray, neighbour_weight: float) 
     return total / scipy.ndimage.convolve1d(weights, kernel, axis=0, mode="constant").clip(1e-9)
 
 
+def _in_runs(logits: np.ndarray, switch_cost: float) -> np.ndarray:
+    """Each window's probabilities, replaced by their mean over its run of one likeliest class."""
+    probabilities = scipy.special.softmax(logits, axis=1)
+    if switch_cost and len(logits):
+        for first, last in runs(viterbi(logits, switch_cost * (np.eye(logits.shape[1]) - 1))):
+            probabilities[first:last] = probabilities[first:last].mean(0)
+    return probabilities
+
+
 def decode(evidence: Evidence, config: WindowClassifierConfig) -> tuple[np.ndarray, np.ndarray]:
     """Each window's label, and that label's probability (0 for `missing`)."""
-    gate = evidence.gate.clip(-_SUREST_LOGIT, _SUREST_LOGIT)[:, None]
-    active = scipy.special.expit(_smoothed(gate, evidence.usable, config.neighbour_weight)[:, 0])
-    is_active = evidence.usable & (active > 0.5)
+    gate = _smoothed(
+        evidence.gate.clip(-_SUREST_LOGIT, _SUREST_LOGIT)[:, None], evidence.usable, config.neighbour_weight
+    )
+    active = np.zeros(len(gate))
+    active[evidence.usable] = _in_runs(gate[evidence.usable] * [0, 1], config.gate_switch_cost)[:, 1]
+    is_active = active > 0.5
     known = is_active & evidence.kind_known
-    kinds = (evidence.kinds - evidence.kinds.max(1, keepdims=True)).clip(-_SUREST_LOGIT)
-    kinds = scipy.special.softmax(_smoothed(kinds, known, config.neighbour_weight), axis=1)
-    is_clear = known & (kinds.max(1) > config.kind_threshold)
+    logits = (evidence.kinds - evidence.kinds.max(1, keepdims=True)).clip(-_SUREST_LOGIT)
+    logits, kinds = _smoothed(logits, known, config.neighbour_weight), np.zeros(logits.shape)
+    for first, last in runs(is_active):
+        if is_active[first]:
+            kinds[first:last] = _in_runs(logits[first:last], config.kind_switch_cost)
+    # Within a run, a window with nothing to tell the kind by takes the run's.
+    is_clear = (is_active if config.kind_switch_cost else known) & (kinds.max(1) > config.kind_threshold)
     cases = [~evidence.usable, is_clear, is_active]
     named = np.array(config.kinds)[kinds.argmax(1)]
     labels = np.select(cases, [MISSING, named, config.unclear_label], OTHER)

@@ -82,7 +82,7 @@ class Calibration(nn.Module):
         by_group = torch.einsum("bgd,gdk->bgk", encoding.cues, self.kind_weight) + self.kind_bias
         return (by_group * encoding.cue_mask[..., None]).sum(1)
 
-    def forward(self, encoding: Encoding, replace_kinds: bool) -> Encoding:
+    def forward(self, encoding: Encoding, kinds: list[int]) -> Encoding:
         gate = encoding.gate + encoding.embedding @ self.gate_weight + self.gate_bias
         # A group that calibration never saw has no say: the wearer's cue may be the reverse of the network's.
         seen = self.kind_weight.flatten(1).any(1)
@@ -93,11 +93,13 @@ class Calibration(nn.Module):
         if votes.shape[1] == 1:
             # With one kind the cues vote on the gate, as long as the device has the channels it had then.
             return encoding._replace(gate=gate + votes[:, 0] * (encoding.cue_mask == seen).all(1))
-        return (
-            encoding._replace(gate=gate, kinds=votes, cue_mask=mask)
-            if replace_kinds
-            else encoding._replace(gate=gate)
-        )
+        if not kinds:
+            return encoding._replace(gate=gate)
+        if len(kinds) < votes.shape[1]:
+            # The kinds that were recorded share out what the network gives them together.
+            shared = encoding.kinds[:, kinds].logsumexp(1, keepdim=True) + votes[:, kinds].log_softmax(1)
+            votes = encoding.kinds.index_copy(1, torch.tensor(kinds, device=votes.device), shared)
+        return encoding._replace(gate=gate, kinds=votes, cue_mask=mask)
 
 
 class WindowClassifier(PreTrainedModel):
@@ -129,7 +131,7 @@ class WindowClassifier(PreTrainedModel):
         raise NotImplementedError
 
     def calibrated(self, encoding: Encoding) -> Encoding:
-        encoding = self.calibration(encoding, self.config.kinds_calibrated)
+        encoding = self.calibration(encoding, self.config.calibrated_kinds)
         return encoding._replace(kinds=encoding.kinds * encoding.cue_mask.any(1, keepdim=True))
 
     def classify(self, labels: torch.Tensor | None, **features: Any) -> WindowOutput:

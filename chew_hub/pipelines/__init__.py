@@ -9,12 +9,14 @@ from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import WindowClassifier
 from chew_hub.pipelines.base import WindowPipeline
 from chew_hub.pipelines.chewing_side import ChewingSidePipeline
+from chew_hub.pipelines.chinese_cuisine import ChineseCuisinePipeline
 from chew_hub.pipelines.oco_chewing import OcoChewingPipeline
 
 CHECKPOINTS = Path(__file__).parent.parent / "checkpoints"
 TASKS: dict[str, type[WindowPipeline]] = {
     "chewing-side": ChewingSidePipeline,
     "oco-chewing": OcoChewingPipeline,
+    "chinese-cuisine": ChineseCuisinePipeline,
 }
 
 for task, pipeline_class in TASKS.items():

@@ -91,7 +91,7 @@ class ChewingSidePipeline(WindowPipeline):
         config, reasons = self.model.config, []
         if not timeline.recording.is_aligned:
             reasons.append("the earbuds could not be aligned")
-        if not (config.kinds_from_real_data or config.kinds_calibrated):
+        if not (config.kinds_from_real_data or config.calibrated_kinds):
             reasons.append(
                 "this checkpoint has not learnt sides from real people; calibrate it for this wearer"
             )

@@ -57,7 +57,8 @@ class OcoChewingPipeline(WindowPipeline):
 def _meals(timeline: Timeline, bouts: list[Result], config: JawConfig) -> list[Result]:
     """Bouts join where the hidden Markov model stays in its eating state, or the pause is short."""
     is_chewing, is_missing = timeline.labels == CHEWING, timeline.labels == MISSING
-    eating = viterbi(is_chewing, ~is_missing, config.meal_transitions, config.meal_emissions)
+    evidence = np.log(config.meal_emissions).T[is_chewing.astype(int)] * ~is_missing[:, None]
+    eating = viterbi(evidence, np.log(config.meal_transitions)) == 1
     edges = timeline.grid.edges
     missing_before = np.concatenate([[0], np.cumsum(np.diff(edges) * is_missing)])
     spans = [span for span in runs(is_chewing) if is_chewing[span[0]]]

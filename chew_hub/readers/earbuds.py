@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from chew_hub.readers.layout import Layout, Sensor
+from chew_hub.readers.motion import MOTION_CHANNELS
 from chew_hub.readers.table import is_unix_time
 from chew_hub.recording import Alignment, Recording, Stream
 from chew_hub.signal.alignment import clock_offset
@@ -15,7 +16,7 @@ SIDES = ("left", "right")
 EARBUD_CHANNELS = {
     "mic": ("inner", "outer"),
     "bone": ("x", "y", "z"),
-    "imu": ("acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z"),
+    "imu": MOTION_CHANNELS,
     "pressure": ("pressure",),
     "ppg": ("red", "ir", "green"),
 }

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from chew_hub.readers.arrays import pcm_to_float, read_npy
+from chew_hub.readers.cuisinesense import is_cuisinesense_take, read_cuisinesense_take
 from chew_hub.readers.earbuds import (
     EARBUD_CHANNELS,
     SIDES,
@@ -43,7 +44,8 @@ def read(
     """Reads one recording. Sound stays on disk until it is used.
 
     Args:
-        path: An .oe, sound, table or .npy file, an OpenEarable app export, or a folder with an .oe pair.
+        path: An .oe, sound, table or .npy file, or the folder of an app export, an .oe pair or a
+            CuisineSense take.
         second: The other earbud's file. Where neither file says which ear it is from, `path` is the left.
         sync: The pair of files (or their folder) holding the alignment signal of the same power cycle.
         offset_s: The right earbud's clock minus the left's, if known.
@@ -59,12 +61,14 @@ def read(
             raise ValueError(f"{paths[0]} holds {len(found)} earbuds' files; one recording has one or two")
         return found
 
+    if is_cuisinesense_take(Path(path)):
+        return from_zero(read_cuisinesense_take(Path(path)))
     is_earbud = second is not None or Path(path).is_dir() or Path(path).suffix.lower() == ".oe"
     earbuds = earbuds_in([path] if second is None else [path, second]) if is_earbud else []
     if len(earbuds) < 2:
         if sync is not None or offset_s is not None:
             raise ValueError("sync= and offset_s= align two earbuds, but there is only one")
-        return _from_zero(alone(earbuds[0]) if earbuds else _read_signal(Path(path), sampling_rate))
+        return from_zero(alone(earbuds[0]) if earbuds else _read_signal(Path(path), sampling_rate))
 
     if second is None and not any(earbud.side for earbud in earbuds):
         raise ValueError(f"{path} holds two earbuds, but no file name says which is left and which right")
@@ -75,7 +79,7 @@ def read(
             raise ValueError("sync= takes the left and the right earbud's alignment recordings")
         sync_pair = left_then_right(*synced)
     left, right = left_then_right(*earbuds)
-    return _from_zero(join(left, right, align(left, right, sync_pair, offset_s)))
+    return from_zero(join(left, right, align(left, right, sync_pair, offset_s)))
 
 
 def group_recordings(paths: Sequence[Path]) -> list[tuple[Path, ...]]:
@@ -142,10 +146,12 @@ def _read_earbuds(path: Path, sampling_rate: float | None, inner_first: bool) ->
     return [Earbud(path.name, side_in_name(path.name), {"mic": mic}, recording.notes)]
 
 
-def _from_zero(recording: Recording) -> Recording:
+def from_zero(recording: Recording) -> Recording:
+    """The recording with its times counted from its first sample."""
     first_s = min(stream.start_s for stream in recording.streams.values())
     if recording.duration_s - first_s > MAX_DURATION_S:
         raise ValueError(f"the sensors' times span more than the limit of {MAX_DURATION_S // 86400} days")
     streams = {name: replace(s, start_s=s.start_s - first_s) for name, s in recording.streams.items()}
     start_time = datetime.fromtimestamp(first_s, UTC).isoformat() if is_unix_time(first_s) else None
-    return replace(recording, streams=streams, start_time=start_time)
+    intervals = tuple(i._replace(start=i.start - first_s, end=i.end - first_s) for i in recording.intervals)
+    return replace(recording, streams=streams, intervals=intervals, start_time=start_time)

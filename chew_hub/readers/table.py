@@ -66,7 +66,7 @@ def _looks_like_a_clock(column: pd.Series) -> bool:
 
 def _seconds(column: pd.Series, sampling_rate: float | None, time_unit: str | None) -> np.ndarray:
     if _is_dates(column):
-        return _dates_to_seconds(column)
+        return clock_seconds(column)
     stamps = numbers(column).to_numpy(float)
     if not np.isfinite(stamps).all():
         raise ValueError(f"line {column.index[np.isfinite(stamps).argmin()]}: the time is not finite")
@@ -82,7 +82,8 @@ def _seconds(column: pd.Series, sampling_rate: float | None, time_unit: str | No
     return stamps / (ticks or next((t for t, rate in rates.items() if rate >= slowest_hz), 1e9))
 
 
-def _dates_to_seconds(column: pd.Series) -> np.ndarray:
+def clock_seconds(column: pd.Series) -> np.ndarray:
+    """Dates or times of day, as seconds."""
     text = column.astype(str).str.strip().str.replace(",", ".")
     if re.match(r"\d{1,2}:", text.iloc[0]):
         stamps = pd.to_timedelta(text, errors="coerce").dt.total_seconds()

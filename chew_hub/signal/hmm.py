@@ -1,10 +1,9 @@
-"""A two-state hidden Markov model over yes-or-no observations."""
+"""Hidden Markov models: counting their probabilities, and decoding."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
-
-Matrix = Sequence[Sequence[float]]
 
 
 def count_probabilities(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> list[list[float]]:
@@ -13,18 +12,13 @@ def count_probabilities(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> list[
     return (counts.reshape(2, 2) / counts.reshape(2, 2).sum(1, keepdims=True)).tolist()
 
 
-def viterbi(observed: np.ndarray, known: np.ndarray, transitions: Matrix, emissions: Matrix) -> np.ndarray:
-    """The likeliest states, from even odds at the start. Where `known` is false there is no observation."""
-    (stay_off, turn_on), (turn_off, stay_on) = np.log(transitions).tolist()
-    off, on = np.log(emissions)
-    evidence = ((on - off)[observed.astype(int)] * known).tolist()
-    # With two states, only the lead of the best path ending "on" over the best ending "off" matters.
-    leads, lead = [], 0.0
-    for step in evidence:
-        leads.append(lead := lead + step)
-        lead = max(turn_on, lead + stay_on) - max(stay_off, lead + turn_off)
-    states, threshold = [], 0.0
-    for lead in reversed(leads):
-        states.append(lead > threshold)
-        threshold = turn_on - stay_on if states[-1] else stay_off - turn_off
-    return np.array(states[::-1], bool)
+def viterbi(log_likelihoods: np.ndarray, log_transitions: np.ndarray) -> np.ndarray:
+    """The likeliest states for (steps, states) evidence and [from, to] transitions, from even odds."""
+    best = np.array(log_likelihoods, float)
+    for previous, current in pairwise(best):
+        current += (previous[:, None] + log_transitions).max(0)
+    came_from = (best[:-1, :, None] + log_transitions).argmax(1).tolist()
+    states = best[-1:].argmax(1).tolist()
+    for origins in reversed(came_from):
+        states.append(origins[states[-1]])
+    return np.array(states[::-1], int)

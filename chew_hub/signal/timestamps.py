@@ -12,7 +12,8 @@ _MAX_GRID_VALUES = 2**29
 _SMOOTHING = 31
 # A step back beyond this is a reset. Buffered radio links reorder stamps by less.
 _RESET_S = 0.25
-_GAP_PERIODS = 3.5
+# A logger that falls back from 100 Hz to 20 Hz has lost nothing.
+_GAP_PERIODS, _SHORTEST_GAP_S = 3.5, 0.12
 _BLOCK_TOLERANCE_S = 0.003
 
 Place = Callable[[int], str]
@@ -84,7 +85,7 @@ def regularise(stamps_s: np.ndarray, values: np.ndarray, place: Place) -> Stream
     samples = np.empty((len(values), length), np.float32)
     for row, channel in zip(samples, values, strict=True):
         row[:] = np.interp(grid, times, channel)
-    for before in np.flatnonzero(np.diff(times) > _GAP_PERIODS * period):
+    for before in np.flatnonzero(np.diff(times) > max(_GAP_PERIODS * period, _SHORTEST_GAP_S)):
         samples[:, round(times[before] * rate) + 1 : round(times[before + 1] * rate)] = np.nan
     return Stream(samples, rate, start_s=start_s)
 

@@ -8,6 +8,8 @@ import torch
 from chew_hub.models.modeling import WindowClassifier
 from chew_hub.training.fitting import column, encode_windows
 
+_STRETCH_WINDOWS = 8
+
 
 def store_anchors(model: WindowClassifier, windows: datasets.Dataset, seed: int) -> None:
     """Keeps the features of some windows, so that classes a wearer does not record stay as they are."""
@@ -24,6 +26,9 @@ def store_take_covariance(model: WindowClassifier, windows: datasets.Dataset) ->
         np.flatnonzero(np.isin(column(windows, "labels"), range(len(model.config.kinds))))
     )
     origin = [column(windows, name) for name in ("subject", "labels", "id")]
+    recordings = pd.Series(origin[2]).groupby(origin[:2]).nunique()
+    if recordings.max() == 1:  # With one recording of each kind, short stretches stand in for takes.
+        origin[2] = column(windows, "row") // _STRETCH_WINDOWS
     encoding = encode_windows(model, windows)
     cues, mask = encoding.cues.numpy(), encoding.cue_mask.numpy()
     for group, covariance in enumerate(model.calibration.take_covariance):

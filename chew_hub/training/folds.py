@@ -8,12 +8,13 @@ import numpy as np
 from sklearn.model_selection import GroupShuffleSplit
 
 from chew_hub.metrics.window_f1 import WindowF1
-from chew_hub.models.configuration import MISSING, WindowClassifierConfig
+from chew_hub.models.configuration import MEAL, MISSING, OTHER, WindowClassifierConfig
+from chew_hub.models.cuisine import UNKNOWN_FOOD
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import WindowClassifier
 from chew_hub.pipelines import pipeline_for
 from chew_hub.training.fitting import column
-from chew_hub.training.windows import rows_by_subject, window_labels
+from chew_hub.training.windows import INTERRUPTIONS, rows_by_subject, window_labels
 
 # Trains on the first study, and gives the true and the predicted label of each window of the second.
 Method = Callable[[datasets.Dataset, datasets.Dataset], tuple[list[str], list[str]]]
@@ -50,6 +51,15 @@ class StudyRecipe:
 def describe_study(study: datasets.Dataset, device: str) -> str:
     sources, people = sorted(set(column(study, "source"))), len(set(column(study, "subject")))
     return f"{' and '.join(sources)} {device} recordings of {people} wearers"
+
+
+def study_labels(study: datasets.Dataset) -> dict[int, str]:
+    """`id2label` for the kinds that the study names, with `other` last."""
+    named = {interval["label"] for row in study.with_format(None)["intervals"] for interval in row}
+    kinds = (named | set(study.unique("label"))) - {None, "", OTHER, MEAL, UNKNOWN_FOOD, *INTERRUPTIONS}
+    if len(kinds) < 2:
+        raise ValueError(f"the study must name at least two foods; it names {len(kinds)}")
+    return dict(enumerate([*sorted(kinds), OTHER]))
 
 
 def has_real_kinds(

@@ -1,0 +1,19 @@
+from collections.abc import Iterator
+from typing import Any
+
+from chew_hub.datasets.base import FolderBuilder
+from chew_hub.readers.rows import to_row
+from chew_hub.readers.wisdm import ACTIVITIES, FOODS, read_wisdm
+
+
+class Wisdm(FolderBuilder):
+    """WISDM 2019, watch only: five foods and 13 other activities (Gary Weiss, Fordham University; CC BY 4.0)."""
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for person, code, recording in read_wisdm(self.data_dir):
+            labels = {
+                "label": FOODS.get(code, "other"),
+                "food": FOODS.get(code),
+                "condition": ACTIVITIES[code],
+            }
+            yield to_row(recording, id=f"{person}/{code}", subject=person, source="real", **labels)

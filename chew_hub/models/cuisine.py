@@ -1,0 +1,33 @@
+"""What the chinese-cuisine models share: their labels, and telling a watch that nobody wears."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import torch
+
+from chew_hub.models.configuration import OTHER, WindowClassifierConfig
+
+UNKNOWN_FOOD = "unknown_food"
+UNWORN_LOGIT = -8.0
+# m/s² and rad/s. A resting wrist moves more than this within ten seconds of a meal.
+_UNWORN_ACC, _UNWORN_GYRO = 0.15, 0.03
+
+
+class CuisineConfig(WindowClassifierConfig):
+    """
+    Args:
+        drinks: The labels that count as drinking, in lower case and without spaces or underscores.
+    """
+
+    default_labels: ClassVar[tuple[str, ...]] = ("chips", "drink", "pasta", "sandwich", "soup", OTHER)
+    unclear_label: ClassVar[str] = UNKNOWN_FOOD
+    takes_new_kinds: ClassVar[bool] = True
+
+    drinks: Sequence[str] = ("drink", "milktea", "tea", "water", "coffee")
+    kind_threshold: float = 0.0
+
+
+def is_motionless(watch: torch.Tensor) -> torch.Tensor:
+    """(batch,) from (batch, 6, time)."""
+    spread = watch.std(2)
+    return (spread[:, :3].amax(1) < _UNWORN_ACC) & (spread[:, 3:].amax(1) < _UNWORN_GYRO)
