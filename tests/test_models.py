@@ -9,7 +9,13 @@ from transformers import AutoConfig, AutoFeatureExtractor, AutoModel
 
 import chew_hub
 from chew_hub.models import MODELS, ChompConfig, ChompFeatureExtractor, ChompForChewingSide
-from chew_hub.simulation import Wearer, script_take, simulate_earbuds
+from chew_hub.simulation import (
+    Wearer,
+    script_take,
+    simulate_earbuds,
+    simulate_ocosense,
+    simulate_watch_and_glasses,
+)
 
 SENSORS = ["mic", "bone", "imu", "pressure", "ppg"]
 
@@ -27,8 +33,14 @@ def test_every_model_folder_is_registered():
 
 @pytest.mark.parametrize(("config_class", "model_class", "extractor_class"), MODELS)
 def test_the_contract(config_class, model_class, extractor_class, earbuds, tmp_path):
+    rng = np.random.default_rng(0)
+    recording = {
+        "mic": earbuds,
+        "oco": simulate_ocosense(rng, Wearer(0), script_take(rng, Wearer(0), "left", "apple", 12)),
+        "watch": simulate_watch_and_glasses(rng, Wearer(0), [("Soup", 28)]),
+    }[next(iter(extractor_class.layout))]
     model, extractor = model_class(config_class()), extractor_class()
-    batch = extractor(earbuds)
+    batch = extractor(recording)
     loss = model(**batch, labels=torch.arange(len(batch["usable"])) % (model.config.num_labels + 1) - 1).loss
     loss.backward()
     assert all(weight.grad is not None and weight.grad.isfinite().all() for weight in model.parameters())
@@ -36,7 +48,7 @@ def test_the_contract(config_class, model_class, extractor_class, earbuds, tmp_p
     model.eval().save_pretrained(tmp_path)
     extractor.save_pretrained(tmp_path)
     logits = AutoModel.from_pretrained(tmp_path)(
-        **AutoFeatureExtractor.from_pretrained(tmp_path)(earbuds)
+        **AutoFeatureExtractor.from_pretrained(tmp_path)(recording)
     ).logits
     assert torch.equal(logits, model(**batch).logits)
     torch.testing.assert_close(logits.exp().sum(1), torch.ones(len(logits)))

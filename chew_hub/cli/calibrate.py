@@ -6,6 +6,8 @@ from pathlib import Path
 from chew_hub.cli.common import add_input_arguments, load_pipeline, read_paths, refuse_to_overwrite
 from chew_hub.recording import Recording
 
+_STANDARD_LABELS = ("left", "right", "chewing", "other")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
@@ -26,7 +28,9 @@ def run(options: argparse.Namespace) -> None:
     for label, *paths in options.take:
         if len(paths) not in (1, 2):
             raise ValueError(f"--take {label} needs one path, or two earbuds' files")
-        takes.setdefault(label.lower(), []).append(read_paths([Path(path) for path in paths], options))
+        takes.setdefault(label.lower() if label.lower() in _STANDARD_LABELS else label, []).append(
+            read_paths([Path(path) for path in paths], options)
+        )
     pipe = load_pipeline(options.task, options.model, channels=options.channels, units=options.units)
     calibrated = pipe.calibrate(takes)
     calibrated.save_pretrained(options.out)

@@ -17,6 +17,7 @@ from chew_hub.simulation import (
     script_take,
     simulate_earbuds,
     simulate_ocosense,
+    simulate_watch_and_glasses,
 )
 
 Rows = list[tuple[str, Any, Any]]
@@ -67,7 +68,24 @@ def _oco_chewing(pipe: WindowPipeline, rng: Generator, wearer: Wearer) -> Rows:
     ]
 
 
-_DEMOS = {"chewing-side": _chewing_side, "oco-chewing": _oco_chewing}
+def _chinese_cuisine(pipe: WindowPipeline, rng: Generator, wearer: Wearer) -> Rows:
+    plan = [
+        ("other", 200),
+        ("Dumplings", 300),
+        ("Congee", 180),
+        ("other", 240),
+        ("MilkTea", 120),
+        ("other", 100),
+    ]
+    print("Calibrating on three minutes of each of a simulated wearer's dishes, then analysing their lunch.")
+    mine = pipe.calibrate(
+        {label: simulate_watch_and_glasses(rng, wearer, [(label, 180)]) for label in dict(plan)}
+    )
+    foods = mine(simulate_watch_and_glasses(rng, wearer, plan))["summary"]["foods"]
+    return [(f"{dish} (s)", round(foods.get(dish, 0)), seconds) for dish, seconds in plan if dish != "other"]
+
+
+_DEMOS = {"chewing-side": _chewing_side, "oco-chewing": _oco_chewing, "chinese-cuisine": _chinese_cuisine}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recipe_arguments(parser)
     parser.add_argument("--vary", metavar="NAME=A,B,C", help="one row for each value of a setting")
     parser.add_argument(
-        "--by", choices=("subject", "food"), default="subject", help="what each fold leaves out"
+        "--by",
+        choices=("subject", "food", "within-person"),
+        default="subject",
+        help="what each fold leaves out; within-person is CuisineSense's split, which flatters",
     )
     parser.add_argument("--folds", type=int, help="group into this many folds, instead of leaving one out")
     parser.add_argument("--json", action="store_true", help="print every fold's scores and confusion matrix")

@@ -11,7 +11,9 @@ from chew_hub.pipelines import TASKS
 def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
     parser.add_argument("study", nargs="?", metavar="STUDY", help="a study folder, or `simulated`")
-    parser.add_argument("--recipe", default="paper", help="paper (the default), bundled, or a baseline")
+    parser.add_argument(
+        "--recipe", help="paper, bundled, forest or wrist; the default is wrist for cuisine, else paper"
+    )
     parser.add_argument(
         "--dataset", metavar="NAME", help="the builder that reads STUDY, if not the task's usual one"
     )
@@ -40,6 +42,7 @@ def chosen_recipe(options: argparse.Namespace) -> Any:
     from chew_hub.training.recipes import TASKS  # Trainer takes seconds to load.
 
     recipes = TASKS[options.task].recipes
+    options.recipe = options.recipe or next(iter(recipes))
     if options.recipe not in recipes:
         raise ValueError(f"{options.task} has the recipes {', '.join(recipes)}, not {options.recipe!r}")
     recipe = recipes[options.recipe]()

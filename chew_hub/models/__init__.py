@@ -3,6 +3,11 @@
 from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, AutoModelForAudioClassification
 
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
+from chew_hub.models.cuisine_sense import (
+    CuisineSenseConfig,
+    CuisineSenseFeatureExtractor,
+    CuisineSenseForCuisine,
+)
 from chew_hub.models.ear_contrast import (
     EarContrastConfig,
     EarContrastFeatureExtractor,
@@ -18,6 +23,7 @@ MODELS = (
     (JawRhythmConfig, JawRhythmForChewing, JawRhythmFeatureExtractor),
     (OcoNetConfig, OcoNetForChewing, OcoNetFeatureExtractor),
     (WristNetConfig, WristNetForCuisine, WristNetFeatureExtractor),
+    (CuisineSenseConfig, CuisineSenseForCuisine, CuisineSenseFeatureExtractor),
 )
 
 for config_class, model_class, extractor_class in MODELS:

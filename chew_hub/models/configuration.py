@@ -31,6 +31,10 @@ class WindowClassifierConfig(PreTrainedConfig):
     unclear_label: ClassVar[str] = ""
     # Whether `calibrate` may replace the kinds with the wearer's own.
     takes_new_kinds: ClassVar[bool] = False
+    # How far from chance to a perfect score a calibration must get on takes it has not seen.
+    min_calibration_skill: ClassVar[float] = 0.7
+    # How many standard deviations of the change from take to take must lie between two calibrated kinds.
+    min_take_separation: ClassVar[float] = 0.0
 
     format_version: int = CHECKPOINT_FORMAT_VERSION
     checkpoint_name: str = ""

@@ -22,6 +22,8 @@ class CuisineConfig(WindowClassifierConfig):
     default_labels: ClassVar[tuple[str, ...]] = ("chips", "drink", "pasta", "sandwich", "soup", OTHER)
     unclear_label: ClassVar[str] = UNKNOWN_FOOD
     takes_new_kinds: ClassVar[bool] = True
+    # Single windows of a meal are weak evidence; runs of them do far better.
+    min_calibration_skill: ClassVar[float] = 0.35
 
     drinks: Sequence[str] = ("drink", "milktea", "tea", "water", "coffee")
     kind_threshold: float = 0.0

@@ -15,6 +15,7 @@ PARTS = {"mic": 2, "bone": 1, "imu": 2, "pressure": 1, "ppg": 1}
 class ChewingSideConfig(WindowClassifierConfig):
     default_labels: ClassVar[tuple[str, ...]] = (*SIDES, OTHER)
     unclear_label: ClassVar[str] = CHEWING
+    min_take_separation: ClassVar[float] = 3.5
 
 
 def _varying(span: Span, name: str) -> np.ndarray:

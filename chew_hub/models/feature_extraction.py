@@ -139,10 +139,13 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
 
     def span(self, recording: Recording, windows: range) -> Span:
         excerpts = {
-            name: self._excerpt(name, resample(stream, self.sampling_rates[name]), windows)
+            name: self._excerpt(name, self.at_model_rate(name, stream), windows)
             for name, stream in recording.streams.items()
         }
         return Span(recording, windows, excerpts)
+
+    def at_model_rate(self, name: str, stream: Stream) -> Stream:
+        return resample(stream, self.sampling_rates[name])
 
     def window_shape(self, name: str) -> tuple[int, int]:
         """A window's length and hop in a stream's samples."""

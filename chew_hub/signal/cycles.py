@@ -9,7 +9,7 @@ import scipy
 from chew_hub.signal.filters import band_pass
 
 TRACE_RATE = 40
-_PERIODS = np.arange(round(TRACE_RATE / 3.7), round(TRACE_RATE / 0.65))
+_PERIODS = np.arange(round(TRACE_RATE / 4.5), round(TRACE_RATE / 0.65))
 
 
 class _Prior(NamedTuple):
@@ -27,7 +27,7 @@ def _prior(spread: float, half_s: tuple[float, float]) -> _Prior:
 
 
 # People chew about 0.9 to 2.2 times a second. Sound is held to that, as a chew often makes two bursts.
-_SOUND, _MOTION = _prior(0.55, (0.3, 0.42)), _prior(0.8, (0.22, 0.3))
+_SOUND, _MOTION = _prior(0.55, (0.3, 0.42)), _prior(0.9, (0.18, 0.25))
 _FRAME, _FRAME_HOP = 8 * TRACE_RATE, 2 * TRACE_RATE
 _HURRY_COST, _SHORTEST_CYCLE = 4.0, 0.8
 _STEEPEST, _CUT_TOLERANCE = 3.0, 0.12
@@ -46,7 +46,8 @@ def find_cycles(trace: np.ndarray, is_sound: bool = False) -> Cycles:
     """`trace` is (channels, time) of chewing at TRACE_RATE, in any units, with a peak at each chew."""
     if trace.shape[1] <= _PERIODS[0] or not np.ptp(trace, axis=1).any():
         return Cycles(*np.empty((3, 0)))
-    channels = _levelled(trace[np.ptp(trace, axis=1) > 0].astype(float))
+    trace = trace[np.ptp(trace, axis=1) > 0].astype(float)
+    channels = _levelled(trace)
     rhythm = _rhythm(channels, _SOUND if is_sound else _MOTION)
     weights = _rhythm_weights(rhythm)
     signal = weights @ channels / weights.sum()
@@ -54,6 +55,8 @@ def find_cycles(trace: np.ndarray, is_sound: bool = False) -> Cycles:
 
     peaks, found = scipy.signal.find_peaks(signal, prominence=0.15, wlen=4 * TRACE_RATE)
     sizes = ((signal[peaks] + found["prominences"] / 2) / 2.5).clip(0, 1.5)
+    is_real = _has_movement(trace[weights.argmax()], peaks)
+    peaks, sizes = peaks[is_real], sizes[is_real]
     centres = np.arange(len(frame_periods)) * _FRAME_HOP + _FRAME / 2
     periods = np.interp(peaks, centres, scipy.ndimage.median_filter(frame_periods, 3, mode="nearest"))
     kept = _best_chain(peaks.tolist(), sizes.tolist(), periods.tolist())
@@ -62,13 +65,21 @@ def find_cycles(trace: np.ndarray, is_sound: bool = False) -> Cycles:
 
 def _levelled(trace: np.ndarray) -> np.ndarray:
     """The chewing band at about unit size. That follows softening food, but not down into a pause's noise."""
-    channels = band_pass(trace, TRACE_RATE, 0.85, 4.0, order=2)
+    channels = band_pass(trace, TRACE_RATE, 0.85, 5.0, order=2)
     # The median is not moved by a wide bite between chews.
     size = np.array([scipy.ndimage.median_filter(row, 3 * TRACE_RATE + 1) for row in np.abs(channels)])
     floor = 0.1 * np.quantile(size, 0.7, axis=1, keepdims=True) ** 2 + 1e-3 * np.mean(
         channels**2, 1, keepdims=True
     )
     return channels / np.sqrt(size**2 + floor + 1e-300)
+
+
+def _has_movement(channel: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+    """The filter rings on into a pause, so a peak must also stand in the unfiltered signal."""
+    if not len(peaks):
+        return np.zeros(0, bool)
+    swing = scipy.ndimage.morphological_gradient(channel, TRACE_RATE * 2 // 5)[peaks]
+    return swing > 0.2 * scipy.ndimage.percentile_filter(swing, 70, 15)
 
 
 def _rhythm(channels: np.ndarray, prior: _Prior) -> np.ndarray:

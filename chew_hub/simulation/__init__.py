@@ -6,6 +6,7 @@ from chew_hub.simulation.glasses import simulate_ocosense
 from chew_hub.simulation.meals import ACTIVITIES, FOODS, Script, script_activity, script_meal, script_take
 from chew_hub.simulation.sounds import SoundBank
 from chew_hub.simulation.wearers import Wearer
+from chew_hub.simulation.wrist import simulate_watch_and_glasses
 
 __all__ = [
     "ACTIVITIES",
@@ -21,4 +22,5 @@ __all__ = [
     "script_take",
     "simulate_earbuds",
     "simulate_ocosense",
+    "simulate_watch_and_glasses",
 ]

@@ -21,7 +21,7 @@ from chew_hub.simulation import FOODS, SoundBank
 from chew_hub.simulation.air_microphone import simulate_air_microphone
 from chew_hub.simulation.study import protocol
 from chew_hub.simulation.wearers import training_wearers
-from chew_hub.training.calibration_prior import store_anchors, store_take_covariance
+from chew_hub.training.calibration.prior import store_anchors, store_take_covariance
 from chew_hub.training.fitting import fit_from_scratch
 from chew_hub.training.windows import Row, simulated_windows
 

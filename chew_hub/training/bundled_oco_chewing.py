@@ -12,12 +12,14 @@ from chew_hub.simulation import Script, Wearer, script_day, script_free_meal, si
 from chew_hub.simulation.face import FACE_ACTIVITIES
 from chew_hub.simulation.glasses import simulate_idle_sensor, simulate_jaw_sensor
 from chew_hub.simulation.wearers import training_wearers
-from chew_hub.training.calibration_prior import store_anchors
+from chew_hub.training.calibration.prior import store_anchors
 from chew_hub.training.fitting import fit_from_scratch
 from chew_hub.training.meal_model import fit_meal_model
 from chew_hub.training.windows import Row, simulated_windows
 
 _SCENE_S, _DAY_S = 30, 4 * 3600
+# A third of the training windows are chewing, which is far more than of a day's.
+_PRIOR_LOGIT = -0.5
 
 
 def _wearer_rows(seed: int) -> Iterator[Row]:
@@ -25,7 +27,7 @@ def _wearer_rows(seed: int) -> Iterator[Row]:
     scripts = [script_free_meal(rng, wearer, _SCENE_S) for _ in range(3)] + [Script() for _ in range(3)]
     for script in scripts:
         while script.duration_s < _SCENE_S:
-            script.add(str(rng.choice(FACE_ACTIVITIES)), rng.uniform(6, 25))
+            script.add(str(rng.choice([*FACE_ACTIVITIES, "faces", "faces", "talking"])), rng.uniform(6, 25))
         render = simulate_ocosense if rng.random() < 0.25 else simulate_jaw_sensor
         yield to_row(render(rng, wearer, script.cut(_SCENE_S)))
     yield to_row(simulate_idle_sensor(rng, _SCENE_S))
@@ -45,6 +47,7 @@ class BundledOcoChewing:
         set_seed(self.seed)
         model = JawRhythmForChewing(config)
         fit_from_scratch(model, train, self.epochs, self.seed, batch_size=512, learning_rate=3e-3)
+        model.gate.bias.data += _PRIOR_LOGIT
         store_anchors(model, train, self.seed)
         people = ((np.random.default_rng(seed), Wearer(seed)) for seed in seeds[self.wearers :])
         days = (

@@ -1,13 +1,14 @@
 """One training run on Trainer, and running a model over stored windows."""
 
 import tempfile
+from collections.abc import Iterator
 from typing import Any
 
 import datasets
 import numpy as np
 import torch
 from sklearn.metrics import f1_score
-from transformers import BatchFeature, EarlyStoppingCallback, Trainer, TrainingArguments
+from transformers import EarlyStoppingCallback, Trainer, TrainingArguments
 
 from chew_hub.models.modeling import Encoding, WindowClassifier
 
@@ -16,7 +17,7 @@ class _WholeBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
     """Gathers batches straight from the mapped file. Row-by-row formatting costs more than a small model."""
 
     def __init__(self, windows: datasets.Dataset) -> None:
-        self.rows = column(windows, "row")
+        self.rows = np.searchsorted(windows.data["row"].to_numpy(), column(windows, "row"))
         names = [name for name in windows.column_names if name not in ("id", "subject", "row")]
         batches = windows.data.table.select(names).to_batches()
         self.firsts = np.cumsum([0] + [len(batch) for batch in batches])
@@ -122,11 +123,16 @@ def fit_from_scratch(
     )
 
 
+def stored_batches(windows: datasets.Dataset, device: torch.device) -> Iterator[dict[str, torch.Tensor]]:
+    """The model's inputs, in order."""
+    reader = _WholeBatches(windows.remove_columns("labels"))
+    for indices in torch.arange(len(windows)).split(128):
+        yield {name: values.to(device) for name, values in reader.__getitems__(indices.tolist()).items()}
+
+
 @torch.no_grad()
 def encode_windows(model: WindowClassifier, windows: datasets.Dataset) -> Encoding:
-    reader = _WholeBatches(windows.remove_columns("labels"))
-    batches = (reader.__getitems__(indices.tolist()) for indices in torch.arange(len(windows)).split(128))
-    return Encoding.join(model.eval().encode(**BatchFeature(batch).to(model.device)) for batch in batches)
+    return Encoding.join(model.eval().encode(**batch) for batch in stored_batches(windows, model.device))
 
 
 def column(windows: datasets.Dataset, name: str) -> np.ndarray:

@@ -13,12 +13,13 @@ from chew_hub.models.cuisine import UNKNOWN_FOOD
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import WindowClassifier
 from chew_hub.pipelines import pipeline_for
+from chew_hub.readers.rows import from_row
 from chew_hub.training.fitting import column
-from chew_hub.training.windows import INTERRUPTIONS, rows_by_subject, window_labels
+from chew_hub.training.windows import INTERRUPTIONS, Row, rows_by_subject, window_labels
 
 # Trains on the first study, and gives the true and the predicted label of each window of the second.
 Method = Callable[[datasets.Dataset, datasets.Dataset], tuple[list[str], list[str]]]
-QUIET = "quiet"
+QUIET, WITHIN_PERSON = "quiet", "within-person"
 
 
 def predict_windows(
@@ -100,12 +101,30 @@ def leave_one_out(
         )
 
 
+def within_person(study: datasets.Dataset) -> tuple[str, datasets.Dataset, datasets.Dataset]:
+    """CuisineSense's split: the middle ninth of every recording is the test. It says nothing of new people."""
+
+    def hiding(*ninths: tuple[int, int]) -> datasets.Dataset:
+        def hide(row: Row) -> dict[str, Any]:
+            ninth_s = from_row(row).duration_s / 9
+            hidden = [
+                {"start": a * ninth_s, "end": b * ninth_s, "label": INTERRUPTIONS[0]} for a, b in ninths
+            ]
+            return {"intervals": [*row["intervals"], *hidden]}
+
+        return study.map(hide, features=study.features, writer_batch_size=4)
+
+    return WITHIN_PERSON, hiding((4, 5)), hiding((0, 4), (5, 9))
+
+
 def cross_validate(
     study: datasets.Dataset, method: Method, by: str = "subject", folds: int | None = None
 ) -> dict[str, Any]:
     """Each fold's scores, the median and quartiles of their macro-F1, and the scores of all folds pooled."""
     scores, all_truth, all_predicted = {}, [], []
-    for name, train, test in leave_one_out(study, by, folds):
+    for name, train, test in (
+        [within_person(study)] if by == WITHIN_PERSON else leave_one_out(study, by, folds)
+    ):
         truth, predicted = method(train, test)
         scores[name] = WindowF1().compute(references=truth, predictions=predicted)
         all_truth += truth

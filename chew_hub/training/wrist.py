@@ -5,21 +5,27 @@ from dataclasses import dataclass
 
 import datasets
 import numpy as np
+import torch
 from transformers import set_seed
 
 from chew_hub.models.wrist_net import WristNetConfig, WristNetFeatureExtractor, WristNetForCuisine
-from chew_hub.training.calibration_prior import store_anchors, store_take_covariance
-from chew_hub.training.fitting import column, fit_from_scratch
+from chew_hub.training.calibration.prior import store_anchors, store_take_covariance
+from chew_hub.training.fitting import column, fit_from_scratch, stored_batches
 from chew_hub.training.folds import StudyRecipe, describe_study, has_real_kinds, study_labels
 from chew_hub.training.windows import window_dataset
 
 
 @dataclass(frozen=True)
 class WristRecipe(StudyRecipe):
-    """Members train apart, each on all the eating and its own draw of as many other windows."""
+    """Members train apart, each on all the eating and its own draw of the other windows.
+
+    `name` and `credit` go into the checkpoint's name and its account of what it was trained on.
+    """
 
     members: int = 3
-    epochs: int = 8
+    epochs: int = 11
+    name: str = ""
+    credit: str = ""
     seed: int = 0
 
     def train(self, study: datasets.Dataset) -> tuple[WristNetForCuisine, WristNetFeatureExtractor]:
@@ -27,6 +33,8 @@ class WristRecipe(StudyRecipe):
         config = WristNetConfig(
             id2label=labels, members=self.members, trained_on=describe_study(study, "watch")
         )
+        config.checkpoint_name = self.name
+        config.trained_on += f" ({self.credit})" if self.credit else ""
         set_seed(self.seed)
         model, rng = WristNetForCuisine(config), np.random.default_rng(self.seed)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -34,9 +42,15 @@ class WristRecipe(StudyRecipe):
             is_other = column(windows, "labels") == len(labels) - 1
             if is_other.all() or not is_other.any():
                 raise ValueError("the study needs windows of eating and windows labelled other")
+            # Running is never taken for eating; sitting is. So calm windows are drawn more often.
+            turning = torch.cat(
+                [batch["watch"][:, 3:].std(2).mean(1) for batch in stored_batches(windows, model.device)]
+            )
+            chances = is_other / (1 + 3 * turning.cpu().double().numpy() ** 2)
+            count = min(is_other.sum(), round(1.25 * (~is_other).sum()))
             for index in range(self.members):
                 single = WristNetForCuisine(WristNetConfig(id2label=labels, members=1))
-                others = rng.permutation(np.flatnonzero(is_other))[: (~is_other).sum()]
+                others = rng.choice(len(windows), count, replace=False, p=chances / chances.sum())
                 drawn = windows.select(np.concatenate([np.flatnonzero(~is_other), others]))
                 fit_from_scratch(
                     single, drawn, self.epochs, 100 * self.seed + index, batch_size=128, learning_rate=5e-3
