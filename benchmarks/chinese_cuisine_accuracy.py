@@ -67,7 +67,7 @@ def windows_of(
 
 
 def scores(windows: pd.DataFrame) -> list[float]:
-    """Eating F1; food accuracy by window and by recording, where `other` is a miss; eating in quiet activities."""
+    """Eating F1; food accuracy by window and by recording (`other` is a miss); eating while quiet."""
     eating = windows[windows.truth != "other"]
     named = eating[eating.label != "other"].groupby("id").label.agg(lambda labels: labels.mode()[0])
     truth = eating.groupby("id").truth.first()
@@ -108,7 +108,7 @@ def spliced_day(
 
 
 def calibration_gain(pipe: Any, person: dict[str, np.ndarray]) -> tuple[float, float, bool]:
-    """Accuracy on each food's last minute before and after calibrating on its first, and whether that was refused."""
+    """Accuracy on each food's last minute before and after calibrating on its first; whether refused."""
     foods = {food: person[food] for food in FOODS.values() if food in person}
 
     def accuracy(model: Any) -> float:

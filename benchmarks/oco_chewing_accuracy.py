@@ -1,4 +1,4 @@
-"""The bundled oco-chewing checkpoint and `count_chews`, on real sensors they never saw and on simulated days."""
+"""The bundled oco-chewing checkpoint and `count_chews`, on real sensors and on simulated days."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -95,7 +95,8 @@ def airpods(pipe: Any, folder: Path) -> None:
     def score(model: Any, names: list[str]) -> str:
         found = [np.array(labels_of([model(files[name], sampling_rate=25)])) == "chewing" for name in names]
         truth = np.repeat([name in eating for name in names], [len(labels) for labels in found])
-        return f"F1 {f1_score(truth, np.concatenate(found)):.2f} (always eating: {f1_score(truth, truth | True):.2f})"
+        ours, always = f1_score(truth, np.concatenate(found)), f1_score(truth, truth | True)
+        return f"F1 {ours:.2f} (always eating: {always:.2f})"
 
     row("AirPods as they come", score(pipe, list(files)))
     for eaten, rested in product(eating, sorted(files.keys() - set(eating))):

@@ -61,6 +61,7 @@ def test_dates_in_any_spelling(tmp_path, spelling):
         lambda text: "Study 7, visit 2\n\nsampling rate,50\n" + text,
         lambda text: text.replace("\n", "\n\n,,\n"),
         lambda text: text.replace("\n", ",\n"),
+        lambda text: text.replace("\n", "\ns,m/s^2,-\n", 1),
         lambda text: text.partition("\n")[2],
     ],
 )
@@ -103,11 +104,12 @@ def test_uneven_samples_are_placed_by_their_time(tmp_path):
         (table(np.arange(800) % 500 / 80), "goes back .* line 502"),
         (table(SECONDS).replace(f",{VALUES[0, 400]},{VALUES[1, 400]}", ",oops,1"), "line 402: 'oops'"),
         (table(SECONDS + 1e7 * (SECONDS > 5)), "limit of 14 days"),
+        (table(SECONDS).replace(f"0.0,{VALUES[0, 0]}", "0.0 s,oops"), "line 2"),
         ("a,b\n1,2\n3,4\n", "sampling_rate="),
         ("time,a\n", "no rows"),
         ("", "empty"),
     ],
-    ids=["reset", "text", "span", "no times", "header only", "empty"],
+    ids=["reset", "text", "span", "first row", "no times", "header only", "empty"],
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
     with pytest.raises(ValueError, match=rf"t\.csv.*{message}"):

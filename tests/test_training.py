@@ -61,7 +61,7 @@ def test_a_study_as_a_spreadsheet_saves_it_with_pairs_and_label_files(tmp_path, 
     write_oe(tmp_path / "left_1.oe", start_us=10**6, mic=pcm(meal[:2]))
     write_oe(tmp_path / "right_1.oe", start_us=3_500_000, mic=pcm(meal[2:]))
     (tmp_path / "left_1.txt").write_text("10.5\t10.5\tSwallow\n30\t40\tother\n40\t60\tRight\n")
-    text = "Chewing study\n\nFile;Second File;Subject;Label;Offset_s\n;;;;\nleft_1.oe;right_1.oe;007; LEFT ;2,5\n"
+    text = "Study\n\nFile;Second File;Subject;Label;Offset_s\n;;;;\nleft_1.oe;right_1.oe;007; LEFT ;2,5\n"
     (tmp_path / "metadata.csv").write_text(text)
     study = load(tmp_path, cache_dir)
     assert (study[0]["subject"], study[0]["alignment"]) == ("007", {"offset_s": 2.5, "method": "given"})

@@ -19,11 +19,12 @@ def save_parquet(
     study.to_parquet(folder / "data" / "train-00000-of-00001.parquet", batch_size=4)
     configs = [{"config_name": "default", "data_files": [{"split": "train", "path": "data/train-*"}]}]
     metadata = DatasetCardData(pretty_name=title, license=licence, tags=["chew-hub"], configs=configs)
+    sources, people = " and ".join(study.unique("source")), len(study.unique("subject"))
     DatasetCard(
         f"---\n{metadata.to_yaml()}\n---\n\n# {title}\n\n{description}\n\n"
-        f"{len(study)} {' and '.join(study.unique('source'))} recordings of {len(study.unique('subject'))} people, "
-        f"in chew_hub's row format, version {ROW_FORMAT_VERSION}. A row is one recording: `streams` holds each "
-        "sensor's rate, channels, units and samples, and `intervals` its labels, in seconds.\n"
+        f"{len(study)} {sources} recordings of {people} people, in chew_hub's row format, version "
+        f"{ROW_FORMAT_VERSION}. A row is one recording: `streams` holds each sensor's rate, channels, units "
+        "and samples, and `intervals` its labels, in seconds.\n"
     ).save(folder / "README.md")
 
 

@@ -7,7 +7,7 @@ from chew_hub.readers.wisdm import ACTIVITIES, FOODS, read_wisdm
 
 
 class Wisdm(FolderBuilder):
-    """WISDM 2019, watch only: five foods and 13 other activities (Gary Weiss, Fordham University; CC BY 4.0)."""
+    """WISDM 2019, watch only: five foods and 13 other activities. By Gary Weiss; CC BY 4.0."""
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for person, code, recording in read_wisdm(self.data_dir):

@@ -17,7 +17,7 @@ class MealDetection(OfflineMetric):
     def _info(self) -> evaluate.MetricInfo:
         windows = datasets.List(datasets.Value("bool"))
         return evaluate.MetricInfo(
-            description="A meal is found when over half of its windows are. A segment that touches none is false.",
+            description="A meal is found when over half its windows are. A segment outside all is false.",
             citation="",
             features=datasets.Features(predictions=windows, references=windows),
         )

@@ -20,6 +20,8 @@ class WindowClassifierConfig(PreTrainedConfig):
         kinds_from_real_data: Whether real recordings taught the model to tell the kinds apart.
         kind_threshold: The probability from which a kind is named.
         neighbour_weight: How much each adjacent window counts towards a window's label.
+        gate_offset: Added to the log-odds of activity, where training saw more of it than a day holds.
+        gate_floor: The lowest log-odds that one window counts for. Raise it where activity has pauses.
         gate_switch_cost, kind_switch_cost: The log-odds of evidence that a change of label must be worth.
             Above 0, labels come in runs, and a run's kind is named or not as a whole.
         num_anchors: How many training windows' features the checkpoint keeps, for `calibrate` to hold still.
@@ -42,6 +44,8 @@ class WindowClassifierConfig(PreTrainedConfig):
     kinds_from_real_data: bool = False
     kind_threshold: float = 0.5
     neighbour_weight: float = 0.0
+    gate_offset: float = 0.0
+    gate_floor: float = -6.0
     gate_switch_cost: float = 0.0
     kind_switch_cost: float = 0.0
     num_anchors: int = 0

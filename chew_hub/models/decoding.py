@@ -36,19 +36,18 @@ def _smoothed(values: np.ndarray, counted: np.ndarray, neighbour_weight: float) 
 
 
 def _in_runs(logits: np.ndarray, switch_cost: float) -> np.ndarray:
-    """Each window's probabilities, replaced by their mean over its run of one likeliest class."""
-    probabilities = scipy.special.softmax(logits, axis=1)
+    """Probabilities, from each window's logits averaged over its run of one likeliest class."""
+    logits = logits.copy()
     if switch_cost and len(logits):
         for first, last in runs(viterbi(logits, switch_cost * (np.eye(logits.shape[1]) - 1))):
-            probabilities[first:last] = probabilities[first:last].mean(0)
-    return probabilities
+            logits[first:last] = logits[first:last].mean(0)
+    return scipy.special.softmax(logits, axis=1)
 
 
 def decode(evidence: Evidence, config: WindowClassifierConfig) -> tuple[np.ndarray, np.ndarray]:
     """Each window's label, and that label's probability (0 for `missing`)."""
-    gate = _smoothed(
-        evidence.gate.clip(-_SUREST_LOGIT, _SUREST_LOGIT)[:, None], evidence.usable, config.neighbour_weight
-    )
+    gate = (evidence.gate + config.gate_offset).clip(config.gate_floor, _SUREST_LOGIT)
+    gate = _smoothed(gate[:, None], evidence.usable, config.neighbour_weight)
     active = np.zeros(len(gate))
     active[evidence.usable] = _in_runs(gate[evidence.usable] * [0, 1], config.gate_switch_cost)[:, 1]
     is_active = active > 0.5

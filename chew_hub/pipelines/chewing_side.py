@@ -118,7 +118,7 @@ def _side_measures(timeline: Timeline) -> Result:
 
 
 def _jaw_cycles(timeline: Timeline, part: slice) -> Cycles:
-    """From sound if there is any, as it marks the moment the teeth close; else from the first motion sensor."""
+    """From sound, which marks the moment the teeth close; or else from the first motion sensor."""
     traces = {name: trace[:, part] for name, trace in timeline.traces.items()}
     live = {
         name: trace[np.ptp(trace, axis=1) > 0]

@@ -34,7 +34,8 @@ def motion_trace(samples: np.ndarray, sampling_rate: int) -> np.ndarray:
 def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[slice], Cycles]) -> list[Chew]:
     """The chews of each bout of windows with one of `labels`. `cycles_in` reads a slice of the traces."""
     grid, is_chewing = timeline.grid, np.isin(timeline.labels, labels)
-    edges, chews = grid.edges, []
+    edges = grid.edges
+    chews: list[Chew] = []
     for first, last in runs(is_chewing):
         if not is_chewing[first]:
             continue
@@ -74,4 +75,4 @@ def count_chews(x: Any, sampling_rate: float) -> np.ndarray:
     trace = resample(stream, TRACE_RATE).data
     absent = bridge(trace)
     times = whole_cycles(find_cycles(principal_motion(trace)), trace.shape[1] / TRACE_RATE)
-    return times if absent is None else times[~absent.all(0)[np.rint(times * TRACE_RATE).astype(int)]]
+    return times if absent is None else times[~absent.min(0)[np.rint(times * TRACE_RATE).astype(int)]]

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _LINES_SAMPLED = 600
 _VALUE = re.compile(r"[-+]?[.,]?\d[-+\d\s.,:/eETZ]*([AP]M)?|nan", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|-|[munµ]?s|m?g|\S+/s\S*|[mck]m|k?Pa|°C|%")
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -82,12 +83,19 @@ def _find_header(rows: dict[int, list[str]], header_word: str | None) -> tuple[l
         raise ValueError(f"has no column named {header_word!r}")
     width = Counter(sum(map(bool, cells)) for cells in reversed(rows.values())).most_common(1)[0][0]
     header: list[str] = []
+    damaged = None  # A row of data with a bad cell must be reported, not skipped as a title.
     for number, cells in rows.items():
-        values = sum(bool(_VALUE.fullmatch(cell)) for cell in cells)
-        if (2 * values >= width and _VALUE.fullmatch(next(filter(None, cells)))) or values == width - 1 > 1:
-            return header, number
-        if sum(map(bool, cells)) >= width - 1 and not values:
-            header = cells
+        filled = list(filter(None, cells))
+        values = sum(bool(_VALUE.fullmatch(cell)) for cell in filled)
+        if (2 * values >= width and _VALUE.fullmatch(filled[0])) or values == width - 1 > 1:
+            return header, number if damaged is None else damaged
+        if values:
+            damaged = number if damaged is None and len(cells) >= width else damaged
+        elif header and all(map(_UNIT.fullmatch, filled)):
+            units = (cell.strip("([-])") for cell in chain(cells, repeat("")))
+            header = [f"{name} ({unit})" if unit else name for name, unit in zip(header, units, strict=False)]
+        elif len(filled) >= width - 1:
+            header, damaged = cells, None
     raise ValueError("has no rows of numbers")
 
 
@@ -95,7 +103,13 @@ def numbers(column: pd.Series) -> pd.Series:
     """A column as numbers, with NaN for empty cells. Other text is an error naming its line."""
     if pd.api.types.is_numeric_dtype(column):
         return column
-    text = column.astype("string").str.strip().str.replace(",", ".").replace("", pd.NA)
+    text = (
+        column.astype("string")
+        .str.strip()
+        .str.replace(",", ".")
+        .str.replace("\N{MINUS SIGN}", "-")
+        .replace("", pd.NA)
+    )
     converted = pd.to_numeric(text, errors="coerce").astype(float)
     if (unread := converted.isna() & text.notna()).any():
         line = unread.idxmax()

@@ -12,7 +12,7 @@ _COLUMNS = ["start", "end", "label"]
 def read_labels(path: Path) -> tuple[Interval, ...]:
     """Times are seconds. Labels are lower-cased."""
     with naming(path):
-        table = read_delimited(path).rename(columns=lambda name: str(name).lower())
+        table = read_delimited(path).rename(columns=lambda name: str(name).lower().partition(" (")[0])
         if set(_COLUMNS) <= set(table):
             table = table[_COLUMNS]
         if len(table.columns) != len(_COLUMNS):

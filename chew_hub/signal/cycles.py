@@ -13,7 +13,7 @@ _PERIODS = np.arange(round(TRACE_RATE / 4.5), round(TRACE_RATE / 0.65))
 
 
 class _Prior(NamedTuple):
-    """By period: how likely it is, and how likely its half is a chew too, as two cycles repeat as well as one."""
+    """How likely each period is, and that its half is a chew too: two cycles repeat as well as one."""
 
     weight: np.ndarray
     half_is_a_chew: np.ndarray

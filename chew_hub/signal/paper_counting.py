@@ -10,7 +10,7 @@ _BAND_HZ = (0.5, 3.0)
 
 
 def paper_cycles(trace: np.ndarray) -> Cycles:
-    """Peaks of the strongest channel, median-filtered and band-passed. Periods are of its dominant frequency."""
+    """Peaks of the strongest channel, filtered. Periods are those of its dominant frequency."""
     strongest = scipy.ndimage.median_filter(trace[trace.std(1).argmax()].astype(float), 5)
     signal = band_pass(strongest, TRACE_RATE, *_BAND_HZ, order=2)
     distance = TRACE_RATE / _BAND_HZ[1]

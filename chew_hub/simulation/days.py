@@ -15,7 +15,7 @@ _SHARE_OF_DAY = (0.45, 0.2, 0.04, 0.08, 0.15, 0.02, 0.03, 0.03)
 
 
 def script_free_meal(rng: Generator, wearer: Wearer, duration_s: float) -> Script:
-    """A meal as people really eat: the pace drifts, and a wide, slow bite may come in the middle of chewing."""
+    """A meal as people really eat: the pace drifts, and a wide, slow bite may come amid the chewing."""
     script = script_meal(rng, wearer, duration_s, 0.5)
     drift, bite_share, chews = rng.uniform(0.03, 0.25), rng.choice([0, 0.05, 0.11]), []
     for start, end, _ in script.during("left", "right"):

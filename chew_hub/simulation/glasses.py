@@ -73,7 +73,7 @@ def simulate_jaw_sensor(rng: Generator, wearer: Wearer, script: Script) -> Recor
             1,
         )
     if rng.random() < 0.3:
-        x = np.gradient(x, axis=1) * RATE / 10
+        x = np.array(np.gradient(x, axis=1)) * RATE / 10
     x = x[:, :: rng.choice([1, 2, 2, 4, 5])]
     x += log_uniform(rng, 0.002, 0.25) * rng.normal(size=x.shape)
     if rng.random() < 0.15:

@@ -17,7 +17,7 @@ RATE, GLASSES_RATE = 50, 10
 
 
 class Gesture(NamedTuple):
-    """One trip to the mouth: its length, how far the forearm lifts and rolls (rad), and the work on the plate."""
+    """One trip to the mouth: its length, the forearm's lift and roll (rad), and the work on the plate."""
 
     seconds: float
     lift: float

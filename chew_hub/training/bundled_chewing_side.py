@@ -22,7 +22,7 @@ from chew_hub.simulation.air_microphone import simulate_air_microphone
 from chew_hub.simulation.study import protocol
 from chew_hub.simulation.wearers import training_wearers
 from chew_hub.training.calibration.prior import store_anchors, store_take_covariance
-from chew_hub.training.fitting import fit_from_scratch
+from chew_hub.training.fitting import fit
 from chew_hub.training.windows import Row, simulated_windows
 
 _TAKE_S, _SCENE_S, _SCENES_PER_WEARER = 6, 5, 75
@@ -87,7 +87,15 @@ class BundledChewingSide:
         train = simulated_windows(partial(_wearer_rows, folder=Path(self.sounds)), seeds, extractor, config)
         set_seed(self.seed)
         model = EarContrastForChewingSide(config)
-        fit_from_scratch(model, train, self.epochs, self.seed, batch_size=128, learning_rate=4e-3)
+        fit(
+            model,
+            train,
+            epochs=self.epochs,
+            seed=self.seed,
+            one_cycle=True,
+            batch_size=128,
+            learning_rate=4e-3,
+        )
         store_anchors(model, train, self.seed)
         store_take_covariance(model, train)
         return model, extractor

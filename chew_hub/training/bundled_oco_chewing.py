@@ -13,13 +13,11 @@ from chew_hub.simulation.face import FACE_ACTIVITIES
 from chew_hub.simulation.glasses import simulate_idle_sensor, simulate_jaw_sensor
 from chew_hub.simulation.wearers import training_wearers
 from chew_hub.training.calibration.prior import store_anchors
-from chew_hub.training.fitting import fit_from_scratch
+from chew_hub.training.fitting import fit
 from chew_hub.training.meal_model import fit_meal_model
 from chew_hub.training.windows import Row, simulated_windows
 
 _SCENE_S, _DAY_S = 30, 4 * 3600
-# A third of the training windows are chewing, which is far more than of a day's.
-_PRIOR_LOGIT = -0.5
 
 
 def _wearer_rows(seed: int) -> Iterator[Row]:
@@ -46,8 +44,15 @@ class BundledOcoChewing:
         train = simulated_windows(_wearer_rows, seeds[: self.wearers], extractor, config)
         set_seed(self.seed)
         model = JawRhythmForChewing(config)
-        fit_from_scratch(model, train, self.epochs, self.seed, batch_size=512, learning_rate=3e-3)
-        model.gate.bias.data += _PRIOR_LOGIT
+        fit(
+            model,
+            train,
+            epochs=self.epochs,
+            seed=self.seed,
+            one_cycle=True,
+            batch_size=512,
+            learning_rate=3e-3,
+        )
         store_anchors(model, train, self.seed)
         people = ((np.random.default_rng(seed), Wearer(seed)) for seed in seeds[self.wearers :])
         days = (

@@ -46,8 +46,16 @@ class ChompRecipe(StudyRecipe):
     ) -> None:
         unused = [name for name in self.sensors if name not in model.config.sensors]
         train, validation = (split.remove_columns(unused) for split in splits)
-        settings = {"per_device_train_batch_size": self.batch_size, "seed": self.seed}
-        fit(model, train, validation, self.patience, num_train_epochs=epochs, learning_rate=rate, **settings)
+        fit(
+            model,
+            train,
+            validation,
+            epochs=epochs,
+            batch_size=self.batch_size,
+            learning_rate=rate,
+            seed=self.seed,
+            patience=self.patience,
+        )
 
     def _train_single(self, sensor: str, splits: list[datasets.Dataset]) -> ChompForChewingSide:
         set_seed(self.seed)

@@ -67,12 +67,14 @@ class CuisineSenseRecipe(StudyRecipe):
             windows = window_dataset(study, extractor, config, folder)
             train, validation = validation_split(windows, self.validation_share, self.seed)
             eating = train.select(np.flatnonzero(column(train, "labels") != config.num_labels - 1))
-            settings = {
-                "per_device_train_batch_size": self.batch_size,
-                "learning_rate": self.learning_rate,
-                "seed": self.seed,
-            }
-            fit(model, eating, num_train_epochs=self.epochs, **settings)
+            fit(
+                model,
+                eating,
+                epochs=self.epochs,
+                batch_size=self.batch_size,
+                learning_rate=self.learning_rate,
+                seed=self.seed,
+            )
             tune_gate(model, validation)
             config.kinds_from_real_data = has_real_kinds(study, windows, config)
         return model, extractor

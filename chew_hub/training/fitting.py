@@ -57,35 +57,45 @@ def fit(
     model: WindowClassifier,
     train: datasets.Dataset,
     validation: datasets.Dataset | None = None,
+    *,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float,
+    seed: int,
     patience: int | None = None,
     by_macro_f1: bool = False,
-    **arguments: Any,
+    one_cycle: bool = False,
 ) -> None:
-    """Trains in place with Adam. With `patience`, stops early and keeps the epoch that validated best.
+    """Trains in place: with plain Adam as the papers do, or with `one_cycle` on a cosine schedule of AdamW.
 
-    Best is the lowest loss, or with `by_macro_f1` the highest macro-F1. `arguments` go to TrainingArguments.
+    With `patience`, it stops early and keeps the epoch of lowest validation loss, or of best macro-F1.
     """
-    defaults = {
-        "per_device_train_batch_size": 64,
-        "per_device_eval_batch_size": 64,
-        "lr_scheduler_type": "constant",
-        "max_grad_norm": 0.0,
-        "eval_strategy": "epoch" if validation else "no",
-        "logging_strategy": "epoch",
-        "save_strategy": "epoch" if patience else "no",
-        "load_best_model_at_end": bool(patience),
-        "save_total_limit": 1,
-        "save_only_model": True,
-        "prediction_loss_only": not by_macro_f1,
-        "metric_for_best_model": "macro_f1" if by_macro_f1 else "loss",
-        "remove_unused_columns": False,
-        "dataloader_pin_memory": torch.cuda.is_available(),
-        "report_to": "none",
-    }
+    if len(train) % batch_size == 1:  # Batch normalisation needs two windows.
+        train = train.skip(1)
     with tempfile.TemporaryDirectory() as folder:
-        settings = TrainingArguments(folder, **defaults | arguments)
-        if len(train) % settings.train_batch_size == 1:  # Batch normalisation needs two windows.
-            train = train.skip(1)
+        settings = TrainingArguments(
+            folder,
+            num_train_epochs=epochs,
+            per_device_train_batch_size=batch_size,
+            per_device_eval_batch_size=64,
+            learning_rate=learning_rate,
+            lr_scheduler_type="cosine" if one_cycle else "constant",
+            warmup_steps=0.03 if one_cycle else 0,
+            weight_decay=0.05 if one_cycle else 0.0,
+            max_grad_norm=0.0,
+            seed=seed,
+            eval_strategy="epoch" if validation else "no",
+            logging_strategy="epoch",
+            save_strategy="epoch" if patience else "no",
+            load_best_model_at_end=bool(patience),
+            metric_for_best_model="macro_f1" if by_macro_f1 else "loss",
+            prediction_loss_only=not by_macro_f1,
+            save_total_limit=1,
+            save_only_model=True,
+            remove_unused_columns=False,
+            dataloader_pin_memory=torch.cuda.is_available(),
+            report_to="none",
+        )
         Trainer(
             model,
             settings,
@@ -96,31 +106,6 @@ def fit(
             callbacks=[EarlyStoppingCallback(patience)] if patience else None,
         ).train()
     model.eval()
-
-
-def fit_from_scratch(
-    model: WindowClassifier,
-    train: datasets.Dataset,
-    epochs: int,
-    seed: int,
-    batch_size: int,
-    learning_rate: float,
-) -> None:
-    """The bundled checkpoints' schedule: one cosine cycle of AdamW."""
-    schedule = {
-        "lr_scheduler_type": "cosine",
-        "warmup_steps": 0.03,
-        "weight_decay": 0.05,
-        "num_train_epochs": epochs,
-    }
-    fit(
-        model,
-        train,
-        per_device_train_batch_size=batch_size,
-        learning_rate=learning_rate,
-        seed=seed,
-        **schedule,
-    )
 
 
 def stored_batches(windows: datasets.Dataset, device: torch.device) -> Iterator[dict[str, torch.Tensor]]:

@@ -102,7 +102,7 @@ def leave_one_out(
 
 
 def within_person(study: datasets.Dataset) -> tuple[str, datasets.Dataset, datasets.Dataset]:
-    """CuisineSense's split: the middle ninth of every recording is the test. It says nothing of new people."""
+    """CuisineSense's split: the middle ninth of each recording is the test, so nobody in it is new."""
 
     def hiding(*ninths: tuple[int, int]) -> datasets.Dataset:
         def hide(row: Row) -> dict[str, Any]:

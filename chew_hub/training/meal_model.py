@@ -28,7 +28,7 @@ def in_meals(recording: Recording, extractor: WindowFeatureExtractor) -> np.ndar
 def fit_meal_model(
     model: WindowClassifier, extractor: WindowFeatureExtractor, days: Iterable[Recording]
 ) -> None:
-    """Counts transitions from the meal labels and emissions from the network, which must not have seen `days`."""
+    """Counts transitions from meal labels and emissions from the network, which must not know `days`."""
     pipe, moves, sightings = pipeline_for(model, extractor), [], []
     for day in days:
         eating = in_meals(day, extractor)

@@ -45,19 +45,16 @@ class OcoRecipe(StudyRecipe):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             windows = window_dataset(lab, extractor, config, folder)
             train, validation = validation_split(windows, self.validation_share, self.seed)
-            settings = {
-                "per_device_train_batch_size": self.batch_size,
-                "learning_rate": self.learning_rate,
-                "seed": self.seed,
-            }
             fit(
                 model,
                 train,
                 validation,
-                self.patience,
+                epochs=self.epochs,
+                batch_size=self.batch_size,
+                learning_rate=self.learning_rate,
+                seed=self.seed,
+                patience=self.patience,
                 by_macro_f1=True,
-                num_train_epochs=self.epochs,
-                **settings,
             )
             seen = set(column(train, "id"))
         unseen = [

@@ -10,7 +10,7 @@ from transformers import set_seed
 
 from chew_hub.models.wrist_net import WristNetConfig, WristNetFeatureExtractor, WristNetForCuisine
 from chew_hub.training.calibration.prior import store_anchors, store_take_covariance
-from chew_hub.training.fitting import column, fit_from_scratch, stored_batches
+from chew_hub.training.fitting import column, fit, stored_batches
 from chew_hub.training.folds import StudyRecipe, describe_study, has_real_kinds, study_labels
 from chew_hub.training.windows import window_dataset
 
@@ -52,8 +52,14 @@ class WristRecipe(StudyRecipe):
                 single = WristNetForCuisine(WristNetConfig(id2label=labels, members=1))
                 others = rng.choice(len(windows), count, replace=False, p=chances / chances.sum())
                 drawn = windows.select(np.concatenate([np.flatnonzero(~is_other), others]))
-                fit_from_scratch(
-                    single, drawn, self.epochs, 100 * self.seed + index, batch_size=128, learning_rate=5e-3
+                fit(
+                    single,
+                    drawn,
+                    epochs=self.epochs,
+                    seed=100 * self.seed + index,
+                    one_cycle=True,
+                    batch_size=128,
+                    learning_rate=5e-3,
                 )
                 model.members[index] = single.members[0]
             store_anchors(model, windows, self.seed)

@@ -124,7 +124,7 @@ def _merge_motion(power: torch.Tensor, live: torch.Tensor) -> torch.Tensor:
 
 
 def _cues(power: torch.Tensor, envelope: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """(windows, parts, cues), and each ear's contrast where the chew is. Both ears are read at the same moments."""
+    """(windows, parts, cues), and each ear's contrast. Both ears are read at the same moments."""
     rank = envelope.argsort(dim=1, stable=True).argsort(1) / envelope.shape[1]
     moments = torch.stack([rank >= 1 - _PEAK_SHARE, rank < _FLOOR_SHARE], 2).to(power.dtype)
     levels = (power.flatten(1, 3) @ (moments / moments.sum(1, keepdim=True))).view(

@@ -20,5 +20,6 @@ class JawRhythmConfig(JawConfig):
     hidden_size: int = 192
     embedding_size: int = 48
     dropout: float = 0.1
+    gate_offset: float = -0.5
     neighbour_weight: float = 0.7
     num_anchors: int = 1536

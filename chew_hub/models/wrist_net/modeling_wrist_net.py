@@ -15,7 +15,7 @@ _INPUTS = 14
 
 
 def _views(watch: torch.Tensor) -> torch.Tensor:
-    """Posture, quick motion and turning, the last two compressed so that fine handwork shows beside a reach."""
+    """Posture, quick motion and turning, compressed so that fine handwork shows beside a reach."""
     acc, gyro = watch[:, :3], watch[:, 3:]
     posture = F.avg_pool1d(F.pad(acc, (4, 4), "replicate"), 9, 1)
     quick = acc - posture

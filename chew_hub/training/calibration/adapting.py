@@ -32,7 +32,9 @@ def calibrate(
     takes = [_telling_windows(take, blank.config) for take in whole]
     # New dishes keep the gate, unless it misses one of them or is shown what is not eating.
     corrects_gate = (
-        not blank.config.takes_new_kinds or OTHER in recordings or not all(map(_is_detected, whole))
+        not blank.config.takes_new_kinds
+        or OTHER in recordings
+        or any(_detected(take, blank.config) is None for take in whole)
     )
 
     score = score_across_takes(blank, takes, corrects_gate)
@@ -86,13 +88,15 @@ def _encode(model: WindowClassifier, extractor: WindowFeatureExtractor, recordin
     return Encoding.join(model.eval().encode(**batch).select(batch["usable"]) for batch in features)
 
 
-def _is_detected(take: Take) -> bool:
-    return bool((take.encoding.gate > 0).float().mean() >= _MIN_DETECTED)
+def _detected(take: Take, config: WindowClassifierConfig) -> torch.Tensor | None:
+    """The windows that the network calls active, or None if they are too few to go by."""
+    is_active = take.encoding.gate + config.gate_offset > 0
+    return is_active if is_active.float().mean() >= _MIN_DETECTED else None
 
 
 def _telling_windows(take: Take, config: WindowClassifierConfig) -> Take:
-    if take.label != OTHER and _is_detected(take):
-        take = take.part(take.encoding.gate > 0)  # A take has pauses, which must not be learnt as activity.
+    if take.label != OTHER and (detected := _detected(take, config)) is not None:
+        take = take.part(detected)  # A take has pauses, which must not be learnt as activity.
     if take.label in config.kinds and len(config.kinds) > 1:
         take = take.part(take.encoding.cue_mask.any(1))
     if take.size < _MIN_WINDOWS:
