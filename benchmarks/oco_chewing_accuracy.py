@@ -21,11 +21,14 @@ from chew_hub.simulation.face import FACE_ACTIVITIES
 from chew_hub.training.meal_model import in_meals, within
 
 RATE = 128
+# Their recordings were looked at while the counter was designed.
+STUDIED_PEOPLE = ("1", "2", "4", "5", "7")
 
 
-def five_chews(folder: Path, sensor: str) -> list[list[np.ndarray]]:
+def five_chews(folder: Path, sensor: str, unseen_only: bool = False) -> list[list[np.ndarray]]:
     """Each file's stretches of five chews, less the one that was cut wrongly."""
     files = sorted(folder.glob(f"five-chews/{sensor}_*.mat"))
+    files = [file for file in files if not (unseen_only and file.stem.split("sub")[1] in STUDIED_PEOPLE)]
     cells = (
         next(v for name, v in scipy.io.loadmat(file).items() if not name.startswith("__")) for file in files
     )
@@ -58,14 +61,13 @@ def counting(folder: Path) -> None:
             paper_cycles(scipy.signal.resample_poly(x, TRACE_RATE, RATE, padtype="line")[None]).times
         ),
     }
-    for sensor, (name, count) in product(("bend", "pressure"), counters.items()):
+    for sensor, (name, count), unseen_only in product(("bend", "pressure"), counters.items(), (False, True)):
+        errors = count_errors(five_chews(folder, sensor, unseen_only), count)
         row(
             sensor,
             name,
-            *(
-                f"{case} {error:.1%}"
-                for case, error in count_errors(five_chews(folder, sensor), count).items()
-            ),
+            "unseen" if unseen_only else "all",
+            *(f"{case} {e:.1%}" for case, e in errors.items()),
         )
 
 
@@ -80,7 +82,13 @@ def real_sensors(pipe: Any, folder: Path) -> None:
             share(pipe([np.concatenate(f) for f in five_chews(folder, sensor)], sampling_rate=RATE)),
         )
     for path in sorted(folder.glob("glasses-proximity/*.csv")):
-        row(path.name, "".join("#" if label == "chewing" else "." for label in labels_of([pipe(path)])))
+        labels = np.array(labels_of([pipe(path)])) == "chewing"
+        # All three are rhythmic from 20 to 100 s, and at rest for their first 10.
+        row(
+            f"{path.name}: chewing while rhythmic, and at rest",
+            float(labels[20:97].mean()),
+            float(labels[:7].mean()),
+        )
     result = pipe(folder / "ocosense" / "expressions.csv")
     row("OCOsense expressions: chewing, meals", share([result]), len(result["segments"]))
 

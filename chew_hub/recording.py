@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 MAX_DURATION_S = 14 * 24 * 3600
+_FLOAT = np.dtype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class LazySamples:
 
     shape: tuple[int, int]
     read: Callable[[int, int], np.ndarray]
+    dtype: np.dtype = _FLOAT
 
 
 @dataclass(frozen=True, eq=False)

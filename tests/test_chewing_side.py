@@ -130,6 +130,16 @@ def test_files_give_the_arrays_result(calibrated, meal, tmp_path):
     assert labels(calibrated(tmp_path / "m.csv")).tolist() == labels(expected).tolist()
 
 
+@pytest.mark.parametrize("suffix", ["mp3", "ogg"])
+def test_compressed_sound_longer_than_one_block(pipe, tmp_path, suffix):
+    x, truth = plain_chewing(3, [("left", 70), (None, 20), ("left", 60)])
+    with soundfile.SoundFile(tmp_path / f"m.{suffix}", "w", RATE, 1) as file:
+        for second in x[0].reshape(-1, RATE):
+            file.write(second)
+    summary = pipe(tmp_path / f"m.{suffix}")["summary"]
+    assert (summary["chew_count"], summary["missing_s"]) == (pytest.approx(len(truth), rel=0.03), 0)
+
+
 def test_a_plain_stereo_file_is_heard_as_one_microphone(calibrated, meal, tmp_path):
     soundfile.write(tmp_path / "m.flac", meal[[0, 2]].T, RATE)
     result = calibrated(tmp_path / "m.flac")
@@ -168,6 +178,12 @@ def test_a_channel_that_dies_ends_the_sides_but_not_the_chewing(calibrated, meal
     found = labels(calibrated(x, sampling_rate=RATE))
     assert set(found[:13]) == {"left"}
     assert set(found[15:28]) == set(found[41:]) == {"chewing"}
+
+
+def test_a_dead_channel_is_named(pipe, meal):
+    assert pipe(meal * [[1], [1], [1], [0]], sampling_rate=RATE)["summary"]["notes"] == [
+        "mic: no signal in right_outer"
+    ]
 
 
 def test_an_earbud_left_on_the_table_gives_no_side(calibrated, meal):

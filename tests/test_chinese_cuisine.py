@@ -90,6 +90,14 @@ def test_a_gap_is_missing_and_not_food(mine):
     assert summary["foods"] == {"Congee": 240 - summary["missing_s"]}
 
 
+def test_a_channel_that_dies_ends_the_naming_of_food(mine):
+    x = watch(7, ("Congee", 240))
+    x[5, 6000:] = 0
+    assert mine(x, sampling_rate=50)["summary"]["foods"] == pytest.approx(
+        {"Congee": 120, "unknown_food": 120}, abs=10
+    )
+
+
 def test_a_table_with_units_in_its_header(mine, tmp_path):
     x = watch(7, ("Congee", 120))
     columns = [
@@ -118,7 +126,7 @@ def test_new_dishes_keep_the_gate_and_known_foods_keep_the_rest(cuisine, wisdm):
     after = labels(renamed(day, sampling_rate=20))
     assert {"congee", "baozi"} <= set(after) <= {"congee", "baozi", "unknown_food", "other"}
     np.testing.assert_array_equal(after == "other", before == "other")
-    refined = cuisine.calibrate({name: wisdm[name] for name in ("chips", "sandwich")}, sampling_rate=20)
+    refined = cuisine.calibrate({name: wisdm[name] for name in ("chips", "soup")}, sampling_rate=20)
     assert set(labels(refined(day, sampling_rate=20))) >= FOODS
 
 

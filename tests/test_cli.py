@@ -15,6 +15,14 @@ def test_the_demo_finds_the_true_preference(capsys):
     assert row.split() == ["preference", "left", "left"]
 
 
+@pytest.mark.parametrize(("task", "measure"), [("oco-chewing", "chews"), ("chinese-cuisine", "Congee")])
+def test_the_other_demos_come_near_the_truth(capsys, task, measure):
+    assert main(["demo", task]) == 0
+    row = next(line for line in capsys.readouterr().out.splitlines() if line.startswith(f"  {measure} "))
+    measured, truth = map(float, row.split()[-2:])
+    assert measured == pytest.approx(truth, rel=0.15)
+
+
 def test_calibrate_then_analyze_a_pair(tmp_path, meal, capsys):
     command = ["calibrate", "chewing-side", "--out", str(tmp_path / "me")]
     for side, takes in side_takes().items():

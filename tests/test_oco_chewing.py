@@ -88,6 +88,7 @@ def test_meals_carry_their_bouts_and_chews_and_pauses_hold_none(oco):
         == pytest.approx(len(truth), rel=0.02)
     )
     assert result["summary"]["chewing_rate_hz"] == pytest.approx(1.4, abs=0.06)
+    assert first["dominant_rate_hz"] == pytest.approx(1.4, abs=0.06)
     assert result["summary"]["eating_s"] == first["duration_s"] + second["duration_s"]
     times = np.array([(event["start"] + event["end"]) / 2 for event in result["events"]])
     assert np.mean(np.abs(times[:, None] - truth).min(1) < 0.1) > 0.98

@@ -69,6 +69,10 @@ def test_files_as_people_save_them(tmp_path, resave):
     assert_clean(read(tmp_path, resave(table(SECONDS))))
 
 
+def test_a_slow_log_in_seconds_is_not_taken_for_milliseconds(tmp_path):
+    assert_clean(read(tmp_path, table(np.arange(800) / 5)), rate=5)
+
+
 def test_stamps_win_over_a_given_rate(tmp_path):
     assert_clean(read(tmp_path, table(SECONDS), sampling_rate=50))
 

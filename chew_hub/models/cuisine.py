@@ -33,3 +33,8 @@ def is_motionless(watch: torch.Tensor) -> torch.Tensor:
     """(batch,) from (batch, 6, time)."""
     spread = watch.std(2)
     return (spread[:, :3].amax(1) < _UNWORN_ACC) & (spread[:, 3:].amax(1) < _UNWORN_GYRO)
+
+
+def has_every_channel(watch: torch.Tensor) -> torch.Tensor:
+    """With a dead channel, eating can still be found, but the food would be a guess."""
+    return (watch.amax(2) > watch.amin(2)).all(1)

@@ -12,6 +12,7 @@ from chew_hub.signal.hmm import viterbi
 
 # No window is so sure that it can outvote both of its neighbours.
 _SUREST_LOGIT = 6.0
+_LONGEST_PAUSE = 12  # Windows.
 
 
 class Evidence(NamedTuple):
@@ -54,11 +55,14 @@ def decode(evidence: Evidence, config: WindowClassifierConfig) -> tuple[np.ndarr
     known = is_active & evidence.kind_known
     logits = (evidence.kinds - evidence.kinds.max(1, keepdims=True)).clip(-_SUREST_LOGIT)
     logits, kinds = _smoothed(logits, known, config.neighbour_weight), np.zeros(logits.shape)
-    for first, last in runs(is_active):
-        if is_active[first]:
+    told = known.copy()
+    if config.kind_switch_cost:  # A short pause takes the kind of its run.
+        for first, last in runs(is_active & ~known):
+            told[first:last] |= is_active[first:last] & (last - first <= _LONGEST_PAUSE)
+    for first, last in runs(told):
+        if known[first:last].any():
             kinds[first:last] = _in_runs(logits[first:last], config.kind_switch_cost)
-    # Within a run, a window with nothing to tell the kind by takes the run's.
-    is_clear = (is_active if config.kind_switch_cost else known) & (kinds.max(1) > config.kind_threshold)
+    is_clear = kinds.max(1) > config.kind_threshold
     cases = [~evidence.usable, is_clear, is_active]
     named = np.array(config.kinds)[kinds.argmax(1)]
     labels = np.select(cases, [MISSING, named, config.unclear_label], OTHER)

@@ -87,9 +87,8 @@ class Calibration(nn.Module):
         # A group that calibration never saw has no say: the wearer's cue may be the reverse of the network's.
         seen = self.kind_weight.flatten(1).any(1)
         mask = encoding.cue_mask & seen
-        votes = self.votes(encoding) / (mask * self.kind_margin / _SUREST_MARGIN).sum(1, keepdim=True).clamp(
-            min=1
-        )
+        margin = (mask * self.kind_margin).sum(1, keepdim=True)
+        votes = self.votes(encoding) / (margin / _SUREST_MARGIN).clamp(min=1)
         if votes.shape[1] == 1:
             # With one kind the cues vote on the gate, as long as the device has the channels it had then.
             return encoding._replace(gate=gate + votes[:, 0] * (encoding.cue_mask == seen).all(1))

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -70,9 +71,8 @@ class WindowPipeline(Pipeline):
 
         Takes the options of a call. Raises ValueError if the classes cannot be told apart across takes.
         """
-        from chew_hub.training.calibration import (
-            calibrate,
-        )  # It loads scikit-learn, which inference does not need.
+        # Imported here because it loads scikit-learn, which inference does not need.
+        from chew_hub.training.calibration import calibrate
 
         parameters = self._preprocess_params | self._sanitize_parameters(**options)[0]
         recordings = {
@@ -87,7 +87,8 @@ class WindowPipeline(Pipeline):
         return type(self)(model=model, feature_extractor=extractor, **settings, **self._preprocess_params)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        os.makedirs(save_directory, exist_ok=True)  # noqa: PTH103  # Raises on a file; the base class only logs.
+        # This raises where a file is in the way; the base class would only log it.
+        Path(save_directory).mkdir(parents=True, exist_ok=True)
         super().save_pretrained(os.fspath(save_directory), **kwargs)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -113,15 +114,21 @@ class WindowPipeline(Pipeline):
         grid = extractor.grid(recording)
         self.model.eval()
         evidence, traces = [], defaultdict(list)
+        live = {name: np.zeros(stream.channel_count, bool) for name, stream in recording.streams.items()}
         for span in extractor.spans(recording, size):
             features = extractor.extract(span, self.device)
             encoding = self.model.calibrated(self.model.encode(**features))
             evidence.append(Evidence.of(encoding, features["usable"].cpu().numpy()))
+            for name, excerpt in span.excerpts.items():
+                live[name] |= excerpt.live.max(0)[excerpt.slots]
             for name, values in self.trace(span).items():
                 # Spans overlap, so all but the last stop where the next begins.
                 span_s = (len(span.windows) - 1) * grid.hop_s + grid.window_s
                 kept = round(values.shape[-1] * len(span.windows) * grid.hop_s / span_s)
                 traces[name].append(values if span.windows.stop == len(grid) else values[..., :kept])
+        for name, stream in recording.streams.items():
+            if dead := np.array(stream.channels)[~live[name]].tolist():
+                recording = recording.with_notes(f"{name}: no signal in {', '.join(dead)}")
         labels, scores = decode(
             Evidence(*map(np.concatenate, zip(*evidence, strict=True))), self.model.config
         )

@@ -68,8 +68,8 @@ class ChewingSidePipeline(WindowPipeline):
         chews = find_chews(timeline, (*SIDES, CHEWING), lambda part: _jaw_cycles(timeline, part))
         events = [chew.event(side=chew.label if chew.label in SIDES else None) for chew in chews]
         segments = timeline.segments(*SIDES, CHEWING)
-        for segment, count in zip(segments, chews_within(segments, chews), strict=True):
-            segment["chew_count"] = count
+        for segment, own in zip(segments, chews_within(segments, chews), strict=True):
+            segment["chew_count"] = len(own)
         chewing_s, alignment = timeline.seconds(*SIDES, CHEWING), timeline.recording.alignment
         withheld = self._why_withhold_sides(timeline)
         summary = {

@@ -17,6 +17,7 @@ _MIN_RATE_HZ, _MIN_DURATION_S = 8, 0.5
 class Chew(NamedTuple):
     time: float
     half_length: float
+    period: float  # Of the rhythm around it.
     score: float
     label: str  # Of its window.
 
@@ -51,14 +52,14 @@ def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[s
         )
         halves = np.min([periods, room[:-1], room[1:]], 0) / 2
         windows = np.searchsorted(edges, times) - 1
-        columns = (times, halves, scores * timeline.scores[windows], timeline.labels[windows])
+        columns = (times, halves, periods, scores * timeline.scores[windows], timeline.labels[windows])
         chews += map(Chew._make, zip(*(column.tolist() for column in columns), strict=True))
     return chews
 
 
-def chews_within(segments: Sequence[Result], chews: Sequence[Chew]) -> list[int]:
+def chews_within(segments: Sequence[Result], chews: Sequence[Chew]) -> list[Sequence[Chew]]:
     bounds = np.array([(segment["start"], segment["end"]) for segment in segments]).reshape(-1, 2)
-    return np.diff(np.searchsorted([chew.time for chew in chews], bounds))[:, 0].tolist()
+    return [chews[first:last] for first, last in np.searchsorted([chew.time for chew in chews], bounds)]
 
 
 def count_chews(x: Any, sampling_rate: float) -> np.ndarray:

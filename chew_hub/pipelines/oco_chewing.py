@@ -41,9 +41,11 @@ class OcoChewingPipeline(WindowPipeline):
             )
 
         chews, bouts = find_chews(timeline, [CHEWING], cycles_in), timeline.segments(CHEWING)
-        for bout, count in zip(bouts, chews_within(bouts, chews), strict=True):
-            bout["chew_count"] = count
+        for bout, own in zip(bouts, chews_within(bouts, chews), strict=True):
+            bout["chew_count"] = len(own)
         meals = _meals(timeline, bouts, config)
+        for meal, own in zip(meals, chews_within(meals, chews), strict=True):
+            meal["dominant_rate_hz"] = rounded(1 / np.median([chew.period for chew in own])) if own else None
         chewing_s = timeline.seconds(CHEWING)
         summary = {
             "chewing_s": chewing_s,

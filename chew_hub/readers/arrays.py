@@ -1,12 +1,13 @@
 """Arrays, in memory or in .npy files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from chew_hub.recording import Stream
+from chew_hub.recording import LazySamples, Stream
 
 MAX_CHANNELS = 64
 
@@ -37,12 +38,19 @@ def array_stream(x: Any, sampling_rate: float | None) -> Stream:
 
 def pcm_to_float(stream: Stream) -> Stream:
     """Integer sound scaled to full scale 1. Float sound is returned as it is."""
-    if not isinstance(stream.samples, np.ndarray) or stream.samples.dtype.kind == "f":
+    if stream.samples.dtype.kind == "f":
         return stream
-    full_scale = 2.0 ** (8 * min(stream.samples.itemsize, 4) - 1)
+    full_scale = 2.0 ** (8 * min(stream.samples.dtype.itemsize, 4) - 1)
     silence = full_scale if stream.samples.dtype.kind == "u" else 0.0
     return stream.transformed(lambda block: (block - silence) / full_scale)
 
 
 def read_npy(path: Path, sampling_rate: float | None) -> Stream:
-    return array_stream(np.lib.format.open_memmap(path, mode="r"), sampling_rate)
+    def mapped() -> np.ndarray:
+        """Mapped anew for each block, so that pages already read are let go."""
+        return as_samples(np.lib.format.open_memmap(whole_path, mode="r"))
+
+    whole_path = path.resolve()
+    stream = array_stream(mapped(), sampling_rate)
+    shape, dtype = (stream.channel_count, stream.length), stream.samples.dtype
+    return replace(stream, samples=LazySamples(shape, lambda start, stop: mapped()[:, start:stop], dtype))

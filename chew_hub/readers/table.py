@@ -78,6 +78,8 @@ def _seconds(column: pd.Series, sampling_rate: float | None, time_unit: str | No
     rates = {ticks: ticks / period for ticks in _TICKS_PER_SECOND.values()}
     # A clock counting from boot in a finer unit can also land on a Unix time, but not with a sensor's rate.
     ticks = next((t for t, rate in rates.items() if is_unix_time(np.median(stamps) / t) and rate > 0.9), None)
+    if sampling_rate is None and rates[1.0] > 0.9 and (stamps % 1).any():
+        return stamps  # Finer units come as whole numbers.
     slowest_hz = sampling_rate / 30 if sampling_rate else _SLOWEST_HZ
     return stamps / (ticks or next((t for t, rate in rates.items() if rate >= slowest_hz), 1e9))
 

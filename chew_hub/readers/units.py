@@ -67,7 +67,7 @@ def _check_magnitude(stream: Stream, quantity: str, rows: list[int]) -> None:
     if not len(magnitudes):
         return
     typical = np.median(magnitudes)
-    if quantity == "acc" and (0.7 < typical < 1.5 or typical > 10 * GRAVITY):
+    if quantity == "acc" and (0.8 < typical < 1.35 or typical > 10 * GRAVITY):
         raise ValueError(
             f"acceleration is about {typical:.3g} where gravity alone gives 9.81 m/s^2; "
             'name its unit with units=, for example units="g"'

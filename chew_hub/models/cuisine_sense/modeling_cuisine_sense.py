@@ -1,7 +1,7 @@
 import torch
 from torch import nn
 
-from chew_hub.models.cuisine import UNWORN_LOGIT, is_motionless
+from chew_hub.models.cuisine import UNWORN_LOGIT, has_every_channel, is_motionless
 from chew_hub.models.cuisine_sense.configuration_cuisine_sense import CuisineSenseConfig
 from chew_hub.models.cuisine_sense.convolutional import Reconstructor, resnet18
 from chew_hub.models.cuisine_sense.swin import Swin
@@ -74,7 +74,12 @@ class CuisineSenseForCuisine(WindowClassifier):
         is_unworn = is_motionless(features["watch"])
         gate = torch.where(is_unworn, UNWORN_LOGIT, gate.detach())
         return Encoding(
-            gate, kinds, gate[:, None], embedding[:, None], torch.ones_like(is_unworn)[:, None], extra_loss
+            gate,
+            kinds,
+            gate[:, None],
+            embedding[:, None],
+            has_every_channel(features["watch"])[:, None],
+            extra_loss,
         )
 
     def forward(

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from chew_hub.models.cuisine import UNWORN_LOGIT, is_motionless
+from chew_hub.models.cuisine import UNWORN_LOGIT, has_every_channel, is_motionless
 from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
 from chew_hub.models.wrist_net.configuration_wrist_net import WristNetConfig
 from chew_hub.readers.units import GRAVITY
@@ -103,7 +103,8 @@ class WristNetForCuisine(WindowClassifier):
         gate = mean[:, 0] if self.training else torch.where(is_unworn, UNWORN_LOGIT, mean[:, 0])
         # With no embedding, no calibration can make an unworn watch eat.
         embedding = embedding * ~is_unworn[:, None]
-        return Encoding(gate, mean[:, 1:], embedding, embedding[:, None], ~is_unworn[:, None])
+        shows_food = has_every_channel(watch) & ~is_unworn
+        return Encoding(gate, mean[:, 1:], embedding, embedding[:, None], shows_food[:, None])
 
     def forward(
         self, watch: torch.Tensor, usable: torch.Tensor | None = None, labels: torch.Tensor | None = None
