@@ -169,7 +169,7 @@ def main(folder: Path, names: list[str]) -> None:
             food: train.select(np.flatnonzero(np.array(train["label"][:]) != food)) for food in FOODS.values()
         }
         jobs = (
-            delayed(windows_of)(WristRecipe(), rest, test, folder / f"without {food}")
+            delayed(windows_of)(WristRecipe(members=1), rest, test, folder / f"without {food}")
             for food, rest in without.items()
         )
         row("left out", "its unknown_food", "its other", "the known foods' unknown_food")

@@ -16,11 +16,11 @@ class SimulatedOcosense(RecordingBuilder):
 
     def __init__(
         self,
-        subjects: int = 8,
-        meal_s: float = 240.0,
-        activity_s: float = 30.0,
+        subjects: int = 40,
+        meal_s: float = 120.0,
+        activity_s: float = 15.0,
         days: int = 1,
-        day_s: float = 3600.0,
+        day_s: float = 600.0,
         seed: int = 0,
         cache_dir: str | Path | None = None,
     ) -> None:

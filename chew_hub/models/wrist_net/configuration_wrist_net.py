@@ -21,9 +21,9 @@ class WristNetConfig(CuisineConfig):
     embedding_size: int = 48
     dropout: float = 0.2
     tilt_rad: float = 0.25
+    kind_threshold: float = 0.45
     gate_offset: float = -1.0
     gate_floor: float = -3.0
     gate_switch_cost: float = 16.0
     kind_switch_cost: float = 12.0
-    kind_threshold: float = 0.45
     num_anchors: int = 1536
