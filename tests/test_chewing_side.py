@@ -172,10 +172,11 @@ def test_a_gap_is_missing_and_left_out_of_every_measure(calibrated, meal, rate):
 
 @pytest.mark.parametrize("rows", [[0], [3], [2, 3]])
 @pytest.mark.parametrize("value", [0, np.nan])
-def test_a_channel_that_dies_ends_the_sides_but_not_the_chewing(calibrated, meal, rows, value):
-    x = meal.copy()
-    x[rows, round(15.4 * RATE) :] = value
-    found = labels(calibrated(x, sampling_rate=RATE))
+@pytest.mark.parametrize("rate", [RATE, 48_000])
+def test_a_channel_that_dies_ends_the_sides_but_not_the_chewing(calibrated, meal, rows, value, rate):
+    x = resample_poly(meal, rate // RATE, 1, axis=1)
+    x[rows, round(15.4 * rate) :] = value
+    found = labels(calibrated(x, sampling_rate=rate))
     assert set(found[:13]) == {"left"}
     assert set(found[15:28]) == set(found[41:]) == {"chewing"}
 

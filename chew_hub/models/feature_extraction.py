@@ -19,6 +19,8 @@ from chew_hub.signal.windows import WindowGrid
 
 _MAX_ABSENT_SHARE = 0.1
 _PARTS_PER_WINDOW = 8
+# After resampling, a channel that has died is flat only to this share of the live ones.
+_RESAMPLING_NOISE = 1e-5
 
 Features = dict[str, torch.Tensor]
 
@@ -171,5 +173,9 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
         parts = windowed(samples)[..., : size - size % _PARTS_PER_WINDOW]
         parts = parts.reshape(*parts.shape[:2], _PARTS_PER_WINDOW, -1)
         varying = np.zeros((*present.shape, _PARTS_PER_WINDOW), bool)
-        varying[:, slots] = (parts != parts[..., :1]).any(3)
+        if self.layout[name].takes_any:  # Channels in unrelated units cannot be compared.
+            varying[:, slots] = (parts != parts[..., :1]).any(3)
+        else:
+            ranges = np.ptp(parts, axis=3)
+            varying[:, slots] = ranges > _RESAMPLING_NOISE * ranges.max()
         return Excerpt(samples, inside, slots, present, varying & present[..., None])

@@ -24,6 +24,6 @@ class MotionWindows(WindowFeatureExtractor):
             samples = np.zeros((len(MOTION_CHANNELS), excerpt.samples.shape[1]), np.float32)
             samples[excerpt.slots] = excerpt.samples
             windows = torch.from_numpy(samples).to(device).unfold(1, *self.window_shape(name)).transpose(0, 1)
-            features[name] = windows * torch.from_numpy(excerpt.present).to(device)[..., None]
+            features[name] = windows * torch.from_numpy(excerpt.live).to(device)[..., None]
             usable &= excerpt.present[:, :3].any(1)
         return features | {"usable": torch.from_numpy(usable).to(device)}
