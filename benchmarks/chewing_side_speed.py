@@ -41,7 +41,7 @@ def windows_and_pipelines(meal: np.ndarray) -> None:
     assert (fft(batch[0]) - chew_hub.scalogram(batch[0], RATE)).abs().median() < 1e-3
     peer_s = min(seconds(fft, batch[0]), seconds(fft, batch[:4]) / 4)
     compare("scalogram, one window", seconds(chew_hub.scalogram, batch[0], RATE), peer_s)
-    compare("scalogram, a window of 32", seconds(chew_hub.scalogram, batch, RATE) / 32, peer_s)
+    compare("scalogram, per window in a batch of 32", seconds(chew_hub.scalogram, batch, RATE) / 32, peer_s)
     paper = {
         "model": ChompForChewingSide(ChompConfig(sensors=["mic"])),
         "feature_extractor": ChompFeatureExtractor(["mic"]),
@@ -52,7 +52,11 @@ def windows_and_pipelines(meal: np.ndarray) -> None:
     ):
         for duration_s in (10, 900):
             elapsed = seconds(pipe, meal[:, : duration_s * RATE], sampling_rate=RATE)
-            compare(f"{name} pipeline, a window of {duration_s} s", elapsed / (duration_s - 1), peer_s)
+            compare(
+                f"{name} pipeline, per window of a {duration_s} s recording",
+                elapsed / (duration_s - 1),
+                peer_s,
+            )
 
 
 def reading(folder: Path) -> None:

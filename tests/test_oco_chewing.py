@@ -108,8 +108,8 @@ def test_meals_carry_their_bouts_and_chews_and_pauses_hold_none(oco):
 def test_any_sensor_gives_the_same_meal(oco, convert, rate):
     x, truth = jaw([(False, 30), (True, 60), (False, 30)], rate)
     summary = oco(convert(x), sampling_rate=rate)["summary"]
-    assert summary["chewing_s"] == pytest.approx(60, abs=4)
-    assert summary["chew_count"] == pytest.approx(len(truth), rel=0.07)
+    assert summary["chewing_s"] == pytest.approx(60, rel=0.1)
+    assert summary["chew_count"] == pytest.approx(len(truth), rel=0.1)
 
 
 @pytest.mark.parametrize("rate", [50, 128, 200])

@@ -14,7 +14,8 @@ _UNWORN_ACC, _UNWORN_GYRO = 0.15, 0.03
 
 
 class CuisineConfig(WindowClassifierConfig):
-    """
+    """Labels are foods, and `calibrate` may replace them.
+
     Args:
         drinks: The labels that count as drinking, in lower case and without spaces or underscores.
     """

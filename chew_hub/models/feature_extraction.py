@@ -177,5 +177,5 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
             varying[:, slots] = (parts != parts[..., :1]).any(3)
         else:
             ranges = np.ptp(parts, axis=3)
-            varying[:, slots] = ranges > _RESAMPLING_NOISE * ranges.max()
+            varying[:, slots] = ranges > _RESAMPLING_NOISE * ranges.max((1, 2), keepdims=True)
         return Excerpt(samples, inside, slots, present, varying & present[..., None])

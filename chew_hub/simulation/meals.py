@@ -102,7 +102,7 @@ def script_activity(rng: Generator, activity: str, duration_s: float) -> Script:
 
 
 def script_take(rng: Generator, wearer: Wearer, side: str, food: str, duration_s: float) -> Script:
-    """Chewing on one side, broken only by swallows: a session of the paper, or a calibration take."""
+    """Chewing on one side, broken only by swallows: one of the paper's recordings, or a calibration take."""
     script = Script()
     while script.duration_s < duration_s:
         script.add_mouthful(rng, wearer, FOODS[food], side, rng.uniform(10, 24))
