@@ -4,9 +4,11 @@ import argparse
 from pathlib import Path
 
 from chew_hub.cli.common import add_input_arguments, load_pipeline, read_paths, refuse_to_overwrite
+from chew_hub.models.configuration import CHEWING, OTHER
+from chew_hub.readers.earbuds import SIDES
 from chew_hub.recording import Recording
 
-_STANDARD_LABELS = ("left", "right", "chewing", "other")
+_STANDARD_LABELS = (*SIDES, CHEWING, OTHER)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ import evaluate
 import numpy as np
 
 from chew_hub.metrics.offline import OfflineMetric
-from chew_hub.signal.gaps import runs
+from chew_hub.signal.gaps import true_runs
 
 
 class MealDetection(OfflineMetric):
@@ -27,7 +27,7 @@ class MealDetection(OfflineMetric):
     ) -> dict[str, Any]:
         meals = found = false = 0
         for predicted, truth in zip(map(np.array, predictions), map(np.array, references), strict=True):
-            shares = [predicted[first:last].mean() for first, last in runs(truth) if truth[first]]
+            shares = [predicted[first:last].mean() for first, last in true_runs(truth)]
             meals, found = meals + len(shares), found + sum(bool(share > 0.5) for share in shares)
-            false += sum(not truth[first:last].any() for first, last in runs(predicted) if predicted[first])
+            false += sum(not truth[first:last].any() for first, last in true_runs(predicted))
         return {"meals": meals, "found": found, "false_segments": false}

@@ -7,7 +7,7 @@ import scipy
 
 from chew_hub.models.configuration import MISSING, OTHER, WindowClassifierConfig
 from chew_hub.models.modeling import Encoding
-from chew_hub.signal.gaps import runs
+from chew_hub.signal.gaps import runs, true_runs
 from chew_hub.signal.hmm import viterbi
 
 # No window is so sure that it can outvote both of its neighbours.
@@ -57,9 +57,9 @@ def decode(evidence: Evidence, config: WindowClassifierConfig) -> tuple[np.ndarr
     logits, kinds = _smoothed(logits, known, config.neighbour_weight), np.zeros(logits.shape)
     told = known.copy()
     if config.kind_switch_cost:  # A short pause takes the kind of its run.
-        for first, last in runs(is_active & ~known):
-            told[first:last] |= is_active[first:last] & (last - first <= _LONGEST_PAUSE)
-    for first, last in runs(told):
+        for first, last in true_runs(is_active & ~known):
+            told[first:last] = last - first <= _LONGEST_PAUSE
+    for first, last in true_runs(told):
         if known[first:last].any():
             kinds[first:last] = _in_runs(logits[first:last], config.kind_switch_cost)
     is_clear = kinds.max(1) > config.kind_threshold

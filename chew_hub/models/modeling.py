@@ -78,12 +78,15 @@ class Calibration(nn.Module):
         for buffer in self.buffers():
             nn.init.zeros_(buffer)
 
+    def corrected_gate(self, gate: torch.Tensor, embedding: torch.Tensor) -> torch.Tensor:
+        return gate + embedding @ self.gate_weight.to(embedding.dtype) + self.gate_bias
+
     def votes(self, encoding: Encoding) -> torch.Tensor:
         by_group = torch.einsum("bgd,gdk->bgk", encoding.cues, self.kind_weight) + self.kind_bias
         return (by_group * encoding.cue_mask[..., None]).sum(1)
 
     def forward(self, encoding: Encoding, kinds: list[int]) -> Encoding:
-        gate = encoding.gate + encoding.embedding @ self.gate_weight + self.gate_bias
+        gate = self.corrected_gate(encoding.gate, encoding.embedding)
         # A group that calibration never saw has no say: the wearer's cue may be the reverse of the network's.
         seen = self.kind_weight.flatten(1).any(1)
         mask = encoding.cue_mask & seen

@@ -14,7 +14,7 @@ from chew_hub.pipelines.chews import chews_within, find_chews, motion_trace
 from chew_hub.pipelines.results import Result, Timeline, ratio, rounded
 from chew_hub.readers.earbuds import SIDES
 from chew_hub.recording import Recording
-from chew_hub.signal.cycles import Cycles, find_cycles, principal_motion, sound_envelope
+from chew_hub.signal.cycles import Cycles, find_cycles, moving, principal_motion, sound_envelope
 from chew_hub.signal.gaps import runs
 
 MIN_SIDED_S = 30
@@ -119,12 +119,8 @@ def _side_measures(timeline: Timeline) -> Result:
 
 def _jaw_cycles(timeline: Timeline, part: slice) -> Cycles:
     """From sound, which marks the moment the teeth close; or else from the first motion sensor."""
-    traces = {name: trace[:, part] for name, trace in timeline.traces.items()}
-    live = {
-        name: trace[np.ptp(trace, axis=1) > 0]
-        for name, trace in traces.items()
-        if np.ptp(trace, axis=1).any()
-    }
+    traces = {name: moving(trace[:, part]) for name, trace in timeline.traces.items()}
+    live = {name: trace for name, trace in traces.items() if len(trace)}
     if sounds := [live[name] for name in _SOUNDS if name in live]:
         return find_cycles(
             np.concatenate(sounds) if timeline.recording.is_aligned else sounds[0][:1], is_sound=True

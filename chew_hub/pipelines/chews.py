@@ -8,7 +8,7 @@ import numpy as np
 from chew_hub.pipelines.results import Result, Timeline, rounded, stretch
 from chew_hub.readers.arrays import array_stream
 from chew_hub.signal.cycles import TRACE_RATE, Cycles, find_cycles, principal_motion, whole_cycles
-from chew_hub.signal.gaps import bridge, runs
+from chew_hub.signal.gaps import bridge, true_runs
 from chew_hub.signal.resampling import resample
 
 _MIN_RATE_HZ, _MIN_DURATION_S = 8, 0.5
@@ -37,9 +37,7 @@ def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[s
     grid, is_chewing = timeline.grid, np.isin(timeline.labels, labels)
     edges = grid.edges
     chews: list[Chew] = []
-    for first, last in runs(is_chewing):
-        if not is_chewing[first]:
-            continue
+    for first, last in true_runs(is_chewing):
         # The whole of the first and last window, so that a chew at the bout's edge is still a peak.
         start_s, end_s = first * grid.hop_s, (last - 1) * grid.hop_s + grid.window_s
         cycles = cycles_in(slice(round(start_s * TRACE_RATE), round(end_s * TRACE_RATE)))

@@ -11,7 +11,7 @@ from chew_hub.pipelines.base import WindowPipeline
 from chew_hub.pipelines.chews import chews_within, find_chews, motion_trace
 from chew_hub.pipelines.results import Result, Timeline, ratio, rounded, stretch
 from chew_hub.signal.cycles import Cycles, find_cycles, principal_motion
-from chew_hub.signal.gaps import runs
+from chew_hub.signal.gaps import true_runs
 from chew_hub.signal.hmm import viterbi
 from chew_hub.signal.paper_counting import paper_cycles
 
@@ -63,7 +63,7 @@ def _meals(timeline: Timeline, bouts: list[Result], config: JawConfig) -> list[R
     eating = viterbi(evidence, np.log(config.meal_transitions)) == 1
     edges = timeline.grid.edges
     missing_before = np.concatenate([[0], np.cumsum(np.diff(edges) * is_missing)])
-    spans = [span for span in runs(is_chewing) if is_chewing[span[0]]]
+    spans = true_runs(is_chewing)
     groups = [[0]] if spans else []
     for index, ((_, reached), (first, _)) in enumerate(pairwise(spans), 1):
         # The model has nothing to go on in a gap, and must not carry a meal across a long one.

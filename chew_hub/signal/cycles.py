@@ -42,11 +42,15 @@ class Cycles(NamedTuple):
     scores: np.ndarray
 
 
+def moving(trace: np.ndarray) -> np.ndarray:
+    """The channels that are not flat."""
+    return trace[np.ptp(trace, axis=1) > 0]
+
+
 def find_cycles(trace: np.ndarray, is_sound: bool = False) -> Cycles:
     """`trace` is (channels, time) of chewing at TRACE_RATE, in any units, with a peak at each chew."""
-    if trace.shape[1] <= _PERIODS[0] or not np.ptp(trace, axis=1).any():
+    if trace.shape[1] <= _PERIODS[0] or not len(trace := moving(trace).astype(float)):
         return Cycles(*np.empty((3, 0)))
-    trace = trace[np.ptp(trace, axis=1) > 0].astype(float)
     channels = _levelled(trace)
     rhythm = _rhythm(channels, _SOUND if is_sound else _MOTION)
     weights = _rhythm_weights(rhythm)
@@ -132,7 +136,7 @@ def sound_envelope(samples: np.ndarray, sampling_rate: int) -> np.ndarray:
 
 def principal_motion(trace: np.ndarray) -> np.ndarray:
     """(1, time): the rhythmic motion that the channels share, whatever their unit, sign and order."""
-    trace = trace[np.ptp(trace, axis=1) > 0].astype(float)
+    trace = moving(trace).astype(float)
     if not len(trace) or trace.shape[1] <= _PERIODS[0]:
         return np.zeros((1, 0))
     trace = np.array([scipy.ndimage.median_filter(row, 3) for row in trace])  # A crunch makes spikes.

@@ -13,6 +13,10 @@ def runs(values: np.ndarray) -> list[tuple[int, int]]:
     return list(pairwise(edges))
 
 
+def true_runs(flags: np.ndarray) -> list[tuple[int, int]]:
+    return [(first, last) for first, last in runs(flags) if flags[first]]
+
+
 def bridge(block: np.ndarray) -> np.ndarray | None:
     """Fills non-finite samples of (channels, time) in place with straight lines, so that filters can run.
 

@@ -37,7 +37,7 @@ class ChompRecipe(StudyRecipe):
             model = (
                 singles[self.sensors[0]] if len(singles) == 1 else self._train_fusion(config, singles, splits)
             )
-        model.config.kinds_from_real_data = has_real_kinds(study, windows, config)
+            model.config.kinds_from_real_data = has_real_kinds(study, windows, config)
         model.config.trained_on = describe_study(study, "earbud")
         return model, extractor
 

@@ -17,6 +17,7 @@ from chew_hub.models.configuration import MEAL, WindowClassifierConfig
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import ANY_KIND
 from chew_hub.recording import Interval, Recording
+from chew_hub.training.fitting import column
 
 # CHOMP drops the windows near a swallow or a pause for the next bite, whose timing is never exact.
 INTERRUPTIONS = ("swallow", "pause", "bite")
@@ -112,7 +113,7 @@ def simulated_windows(
 
 
 def rows_by_subject(study: datasets.Dataset) -> Sequence[datasets.Dataset]:
-    subjects = np.array(study.with_format(None)["subject"][:])
+    subjects = column(study, "subject")
     return [
         study.select(np.flatnonzero(subjects == name)).with_format("numpy") for name in np.unique(subjects)
     ]

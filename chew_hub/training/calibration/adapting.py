@@ -73,9 +73,8 @@ def _with_labels(model: WindowClassifier, labels: list[str]) -> WindowClassifier
         config.id2label = dict(enumerate([*given, OTHER]))
         config.label2id = {label: index for index, label in config.id2label.items()}
         weights = {name: value for name, value in weights.items() if "calibration.kind_" not in name}
-    with torch.random.fork_rng(
-        devices=[]
-    ):  # Building a model draws random numbers that the caller may count on.
+    # Building a model draws random numbers that the caller may count on.
+    with torch.random.fork_rng(devices=[]):
         blank = type(model)(config).to(model.dtype)
     blank.load_state_dict(weights, strict=not new)
     return blank.eval()

@@ -78,5 +78,5 @@ def doubt(model: WindowClassifier, before: WindowClassifier, takes: list[Take], 
 def _anchors_kept(model: WindowClassifier, before: WindowClassifier) -> float:
     """The share of anchors that kept their class, in the class that kept fewer."""
     layers = (before.calibration, model.calibration)
-    was, now = (c.anchor_gate + c.anchor_embedding @ c.gate_weight + c.gate_bias > 0 for c in layers)
+    was, now = (c.corrected_gate(c.anchor_gate, c.anchor_embedding) > 0 for c in layers)
     return min((float((now[was == side] == side).float().mean()) for side in was.unique()), default=1.0)

@@ -52,11 +52,7 @@ def _correct_gate(model: WindowClassifier, takes: list[Take]) -> None:
         return  # With nothing on the other side, everything would become this class.
     embedding = torch.cat([take.encoding.embedding for take in takes] + [layer.anchor_embedding]).float()
     gate = torch.cat([take.encoding.gate for take in takes] + [layer.anchor_gate]).float()
-    offset = (
-        (gate + embedding @ layer.gate_weight.float() + layer.gate_bias + model.config.gate_offset)
-        .double()
-        .numpy()
-    )
+    offset = (layer.corrected_gate(gate, embedding) + model.config.gate_offset).double().numpy()
     x = np.pad(embedding.double().numpy(), ((0, 0), (0, 1)), constant_values=1)
     sizes, anchors = [take.size for take in takes], len(layer.anchor_gate)
     uses_cues = len(model.config.kinds) == 1 and len(set(is_active)) == 2
