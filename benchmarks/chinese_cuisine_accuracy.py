@@ -23,7 +23,8 @@ from chew_hub.pipelines import pipeline_for
 from chew_hub.readers.rows import from_row
 from chew_hub.readers.wisdm import FOODS, RATE
 from chew_hub.training.cuisine_sense import CuisineSenseRecipe
-from chew_hub.training.folds import StudyRecipe, leave_one_out
+from chew_hub.training.methods import StudyRecipe
+from chew_hub.training.splits import leave_one_out
 from chew_hub.training.wrist import WristRecipe
 
 # The paper's widths and 100 epochs would take days on two cores.

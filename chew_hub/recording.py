@@ -27,6 +27,7 @@ class Stream:
     """Evenly spaced samples of one sensor, (channels, time). A gap is a stretch of NaN.
 
     `channels` is empty where the source does not name them, and `units` where it does not state them.
+    Where `start_s` is a date or a time of day, `utc_offset_s` is its zone's, or None for plain local time.
     """
 
     samples: np.ndarray | LazySamples
@@ -34,6 +35,7 @@ class Stream:
     channels: tuple[str, ...] = ()
     units: tuple[str, ...] = ()
     start_s: float = 0.0
+    utc_offset_s: float | None = 0.0
 
     def __post_init__(self) -> None:
         if not 0 < self.sampling_rate < np.inf:
@@ -112,7 +114,8 @@ class Alignment(NamedTuple):
 class Recording:
     """Streams recorded together. Times are seconds from the first sample.
 
-    `start_time` is that sample's ISO 8601 time, where known. `notes` say what was lost or left out.
+    `start_time` is that sample's ISO 8601 date and time, or time of day, where known.
+    `notes` say what was lost or left out.
     """
 
     streams: Mapping[str, Stream]

@@ -4,10 +4,26 @@ from pathlib import Path
 import datasets
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import settings
+from transformers import AutoConfig, AutoModel
 
 import chew_hub
+from chew_hub.pipelines import TASKS
 from tests.plain_wearer import RATE, plain_chewing
+
+TINY_ENCODER = {
+    "model_type": "wav2vec2",
+    "hidden_size": 32,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "intermediate_size": 32,
+    "conv_dim": [16] * 7,
+    "num_conv_pos_embeddings": 8,
+    "num_conv_pos_embedding_groups": 2,
+    "mask_time_prob": 0.0,
+    "layerdrop": 0.0,
+}
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -29,6 +45,35 @@ def cache_dir(tmp_path_factory):
 @pytest.fixture(scope="session")
 def pipe():
     return chew_hub.pipeline("chewing-side")
+
+
+@pytest.fixture(scope="session")
+def pipes():
+    return {task: chew_hub.pipeline(task) for task in TASKS}
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoder")
+    AutoModel.from_config(
+        AutoConfig.for_model(**TINY_ENCODER | {"feat_extract_norm": "layer"})
+    ).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def audio_study(tmp_path_factory):
+    folder, rows = tmp_path_factory.mktemp("study"), ["file,subject,text"]
+    for person in range(3):
+        noise = np.random.default_rng(person).normal(0, 0.1, 64_000)
+        soundfile.write(folder / f"said{person}.wav", noise[:24_000], 16_000)
+        soundfile.write(folder / f"ate{person}.wav", noise, 16_000)
+        (folder / f"ate{person}.txt").write_text(
+            "0.5\t0.9\tleft\n1.2\t1.6\tchew\n1.9\t2.3\tchew\n2.6\t3\tswallow\n"
+        )
+        rows += [f"said{person}.wav,P{person},#1 costs $2 <chew>", f"ate{person}.wav,P{person},"]
+    (folder / "metadata.csv").write_text("\n".join(rows))
+    return folder
 
 
 def side_takes(**wearer):

@@ -263,7 +263,7 @@ def test_real_chewing_that_was_not_trained_on(pipe, data):
 
 def test_a_saved_pipeline_loads_in_a_new_process_without_the_training_stack(calibrated, meal, tmp_path):
     calibrated.save_pretrained(tmp_path / "me")
-    assert {file.suffix for file in (tmp_path / "me").iterdir()} == {".json", ".safetensors"}
+    assert {file.suffix for file in (tmp_path / "me").iterdir()} == {".json", ".md", ".safetensors"}
     np.save(tmp_path / "meal.npy", meal)
     program = """
 import json, sys, chew_hub, transformers

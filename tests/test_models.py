@@ -8,14 +8,18 @@ from scipy.signal import butter, sosfiltfilt
 from transformers import AutoConfig, AutoFeatureExtractor, AutoModel
 
 import chew_hub
-from chew_hub.models import MODELS, ChompConfig, ChompFeatureExtractor, ChompForChewingSide
+from chew_hub.models import MODELS, ChompConfig, ChompFeatureExtractor, ChompForChewingSide, JointCtcConfig
 from chew_hub.simulation import (
     Wearer,
     script_take,
     simulate_earbuds,
     simulate_ocosense,
+    simulate_table,
     simulate_watch_and_glasses,
 )
+from chew_hub.simulation.clips import Clip
+from chew_hub.training.speech.examples import collate, example_of
+from tests.conftest import TINY_ENCODER
 
 SENSORS = ["mic", "bone", "imu", "pressure", "ppg"]
 
@@ -36,14 +40,21 @@ def test_the_contract(config_class, model_class, extractor_class, earbuds, tmp_p
     rng = np.random.default_rng(0)
     recording = {
         "mic": earbuds,
+        "audio": simulate_table(rng, 4),
         "oco": simulate_ocosense(rng, Wearer(0), script_take(rng, Wearer(0), "left", "apple", 12)),
         "watch": simulate_watch_and_glasses(rng, Wearer(0), [("Soup", 28)]),
     }[next(iter(extractor_class.layout))]
-    model, extractor = model_class(config_class()), extractor_class()
+    config = config_class(encoder=TINY_ENCODER) if config_class is JointCtcConfig else config_class()
+    model, extractor = model_class(config), extractor_class()
     batch = extractor(recording)
-    loss = model(**batch, labels=torch.arange(len(batch["usable"])) % (model.config.num_labels + 1) - 1).loss
-    loss.backward()
-    assert all(weight.grad is not None and weight.grad.isfinite().all() for weight in model.parameters())
+    if "audio" in extractor.layout:
+        clip = Clip(batch["input_values"][0].numpy(), recording.intervals, ("<chew>", "<chew>"))
+        taught = collate([example_of(clip, config)])
+    else:
+        taught = {**batch, "labels": torch.arange(len(batch["usable"])) % (config.num_labels + 1) - 1}
+    model(**taught).loss.backward()
+    learning = [weight for weight in model.parameters() if weight.requires_grad]
+    assert all(weight.grad is not None and weight.grad.isfinite().all() for weight in learning)
 
     model.eval().save_pretrained(tmp_path)
     extractor.save_pretrained(tmp_path)
@@ -51,7 +62,8 @@ def test_the_contract(config_class, model_class, extractor_class, earbuds, tmp_p
         **AutoFeatureExtractor.from_pretrained(tmp_path)(recording)
     ).logits
     assert torch.equal(logits, model(**batch).logits)
-    torch.testing.assert_close(logits.exp().sum(1), torch.ones(len(logits)))
+    probabilities = (logits[..., :-1] if config.model_type == "event_head" else logits).exp().sum(-1)
+    torch.testing.assert_close(probabilities, torch.ones_like(probabilities))
 
     config = json.loads((tmp_path / "config.json").read_text())
     assert config["format_version"] == 1

@@ -9,8 +9,9 @@ from chew_hub.metrics.window_f1 import WindowF1
 from chew_hub.models import EarContrastConfig, EarContrastFeatureExtractor
 from chew_hub.training.bundled_chewing_side import BundledChewingSide
 from chew_hub.training.chomp import ChompRecipe
-from chew_hub.training.folds import cross_validate, leave_one_out, noise_robustness
+from chew_hub.training.folds import cross_validate, noise_robustness
 from chew_hub.training.forest import ForestBaseline
+from chew_hub.training.splits import leave_one_out
 from chew_hub.training.windows import window_dataset
 from tests.conftest import labels, side_takes
 from tests.oe_writer import pcm, write_oe

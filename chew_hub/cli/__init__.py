@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import transformers
 
 from chew_hub import __version__
-from chew_hub.cli import analyze, calibrate, demo, evaluate, train
+from chew_hub.cli import analyze, calibrate, demo, evaluate, publish, train
+from chew_hub.cli.jobs import one_line
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -16,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, analyze, calibrate, train, evaluate):
+    for module in (demo, analyze, calibrate, train, evaluate, publish):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
@@ -27,5 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return options.run(options) or 0
     except (ValueError, OSError) as error:
-        print(f"chew-hub: {' '.join(str(error).split())}", file=sys.stderr)
+        print(f"chew-hub: {one_line(error)}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("chew-hub: interrupted", file=sys.stderr)
+        return 130

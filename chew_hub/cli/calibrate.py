@@ -3,10 +3,12 @@
 import argparse
 from pathlib import Path
 
-from chew_hub.cli.common import add_input_arguments, load_pipeline, read_paths, refuse_to_overwrite
+from chew_hub.cli.common import add_input_arguments, input_cells, load_pipeline
 from chew_hub.models.configuration import CHEWING, OTHER
 from chew_hub.readers.earbuds import SIDES
+from chew_hub.readers.metadata import Entry
 from chew_hub.recording import Recording
+from chew_hub.writing import refuse_to_overwrite
 
 _STANDARD_LABELS = (*SIDES, CHEWING, OTHER)
 
@@ -26,14 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     refuse_to_overwrite(options.out)
+    pipe = load_pipeline(options.task, options.model)
     takes: dict[str, list[Recording]] = {}
     for label, *paths in options.take:
         if len(paths) not in (1, 2):
             raise ValueError(f"--take {label} needs one path, or two earbuds' files")
+        entry = Entry(Path(), paths[0], input_cells(options), more=tuple(paths[1:]))
         takes.setdefault(label.lower() if label.lower() in _STANDARD_LABELS else label, []).append(
-            read_paths([Path(path) for path in paths], options)
+            pipe.preprocess(entry.read(), **entry.call_options)
         )
-    pipe = load_pipeline(options.task, options.model, channels=options.channels, units=options.units)
     calibrated = pipe.calibrate(takes)
     calibrated.save_pretrained(options.out)
     print(

@@ -1,17 +1,15 @@
 """Options and output that several commands share."""
 
 import argparse
-from collections.abc import Sequence
+import re
 from pathlib import Path
 from typing import Any
 
 from transformers import pipeline
 
 from chew_hub.pipelines import CHECKPOINTS, TASKS
-from chew_hub.pipelines.base import WindowPipeline
+from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.pipelines.results import Result
-from chew_hub.readers import read
-from chew_hub.recording import Recording
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,20 +25,36 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--offset-s", type=float, help="the right earbud's clock minus the left's")
     parser.add_argument("--inner-first", action="store_true", help=".oe microphone frames are inner, outer")
+    parser.add_argument(
+        "--columns",
+        metavar="NAME,NAME",
+        help="a table's columns in channel order, or e.g. time=Zeit,acc_x=AX",
+    )
 
 
-def load_pipeline(task: str, model: str | None = None, **options: Any) -> WindowPipeline:
-    return pipeline(task, model=model or str(CHECKPOINTS / task), **options)
+def input_cells(options: argparse.Namespace) -> dict[str, Any]:
+    """The input options that were given, as the cells of a metadata.csv row."""
+    names = ("sampling_rate", "channels", "units", "columns", "sync", "offset_s", "inner_first")
+    return {
+        name: value for name in names if (value := getattr(options, name)) is not None and value is not False
+    }
 
 
-def read_paths(paths: Sequence[Path], options: argparse.Namespace) -> Recording:
-    settings = {name: getattr(options, name) for name in ("sync", "offset_s", "sampling_rate", "inner_first")}
-    return read(*paths, **settings)
+def load_pipeline(task: str, model: str | None = None) -> RecordingPipeline:
+    if (
+        model
+        and not Path(model, "config.json").exists()
+        and (Path(model).exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model))
+    ):
+        raise FileNotFoundError(f"{model} is neither a checkpoint's folder nor a Hub name such as user/repo")
+    return pipeline(task, model=model or str(CHECKPOINTS / task))
 
 
-def refuse_to_overwrite(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise FileExistsError(f"{folder} already exists and is not empty; choose another --out")
+def add_worker_arguments(parser: argparse.ArgumentParser, default_jobs: str) -> None:
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help=f"processes on this machine (default: {default_jobs})"
+    )
+    parser.add_argument("--dask", metavar="ADDRESS", help="run on this Dask scheduler's workers instead")
 
 
 def summary_text(result: Result) -> str:

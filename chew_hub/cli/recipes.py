@@ -1,18 +1,26 @@
-"""Choosing a recipe, its settings and its study, for `train` and `evaluate`."""
+"""Choosing a recipe, its settings, its study and its workers, for `train` and `evaluate`."""
 
 import argparse
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 from chew_hub import load_dataset
 from chew_hub.pipelines import TASKS
 
+SIMULATED = "simulated"
+
 
 def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
-    parser.add_argument("study", nargs="?", metavar="STUDY", help="a study folder, or `simulated`")
     parser.add_argument(
-        "--recipe", help="paper, bundled, forest or wrist; the default is wrist for cuisine, else paper"
+        "study",
+        nargs="*",
+        metavar="STUDY",
+        help="a study or Parquet folder, a Hub data set, BUILDER:FOLDER, or `simulated`; several are joined",
+    )
+    parser.add_argument(
+        "--recipe", help="paper, bundled, forest, head or wrist; docs/training.md has the defaults"
     )
     parser.add_argument(
         "--dataset", metavar="NAME", help="the builder that reads STUDY, if not the task's usual one"
@@ -52,11 +60,33 @@ def chosen_recipe(options: argparse.Namespace) -> Any:
 
 
 def chosen_study(options: argparse.Namespace) -> Any:
-    from chew_hub.training.recipes import TASKS
+    from datasets import concatenate_datasets
 
     if not options.study:
-        raise ValueError("this recipe needs a STUDY: a folder, or `simulated`")
-    builder = options.dataset or TASKS[options.task].builder
-    if options.study == "simulated":
-        return load_dataset(f"simulated-{builder}")["train"]
-    return load_dataset(builder, data_dir=options.study)["train"]
+        raise ValueError(f"this recipe needs a STUDY: a folder, or `{SIMULATED}`")
+    return concatenate_datasets([rows for name in options.study for rows in _load(name, options).values()])
+
+
+def _load(name: str, options: argparse.Namespace) -> Any:
+    from chew_hub.datasets import BUILDERS
+    from chew_hub.readers.metadata import metadata_in
+    from chew_hub.training.recipes import TASKS
+
+    task, (prefix, _, rest), folder = TASKS[options.task], name.partition(":"), Path(name)
+    if name == SIMULATED:
+        return load_dataset(task.simulated)
+    if prefix in BUILDERS and rest:
+        return load_dataset(prefix, data_dir=rest)
+    if options.dataset:
+        return load_dataset(options.dataset, data_dir=folder)
+    if folder.is_dir() and metadata_in(folder):
+        return load_dataset(task.study, data_dir=folder)
+    is_hub_name = (
+        not folder.exists()
+        and len(folder.parts) == 2
+        and not folder.parent.exists()
+        and "/" in name.strip("/")
+    )
+    if is_hub_name or any(folder.glob("data/*.parquet")):
+        return load_dataset(name)
+    return load_dataset(task.download or task.study, data_dir=folder)

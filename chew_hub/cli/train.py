@@ -1,25 +1,103 @@
-"""Train a checkpoint: a paper's model on your study, or the bundled one afresh."""
+"""Train a checkpoint and write its card. After an interruption, the same command goes on where it stopped."""
 
 import argparse
+import re
+import shlex
+import shutil
 from pathlib import Path
+from typing import Any
 
-from chew_hub.cli.common import refuse_to_overwrite
 from chew_hub.cli.recipes import add_recipe_arguments, chosen_recipe, chosen_study
+from chew_hub.models.cards import weights_digest
 from chew_hub.pipelines import pipeline_for
+from chew_hub.writing import new_folder, refuse_to_overwrite
+
+_HELD_OUT_FOLDS = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recipe_arguments(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to save the checkpoint")
+    parser.add_argument("--licence", help="of the weights, for the card: a Hub name such as cc-by-4.0")
+    parser.add_argument("--credit", help="whose data this is, for the card")
+    parser.add_argument(
+        "--no-scores",
+        action="store_true",
+        help="skip the run without a fifth of the people that scores the recipe",
+    )
+    parser.add_argument(
+        "--without-recogniser",
+        action="store_true",
+        help="speech-eating: fetch the recogniser by name, instead of saving it",
+    )
 
 
 def run(options: argparse.Namespace) -> None:
+    import joblib
+
+    from chew_hub.datasets.base import code_digest, digest
+    from chew_hub.training.running import processes, resumable
+
     refuse_to_overwrite(options.out)
-    recipe = chosen_recipe(options)
+    recipe, everyone = chosen_recipe(options), processes()
     if not hasattr(recipe, "train"):
         raise ValueError(f"{options.recipe} is a baseline for `evaluate`; it saves no checkpoint")
     if not callable(recipe) and options.study:
         raise ValueError(f"the {options.recipe} recipe simulates its own data, so it takes no STUDY")
-    trained = recipe.train(chosen_study(options)) if callable(recipe) else recipe.train()
-    pipeline_for(*trained).save_pretrained(options.out)
+    with everyone.main_process_first():
+        study = [chosen_study(options)] if callable(recipe) else []
+    kept = options.out.resolve().with_name(f".{options.out.resolve().name}.training")
+    progress = kept / joblib.hash((recipe, [*map(digest, study)], code_digest(), everyone.num_processes))
+    scores = (
+        _held_out_scores(recipe, study[0], progress / "scores") if study and not options.no_scores else {}
+    )
+    with resumable(progress):
+        model, extractor = recipe.train(*study)
+    everyone.wait_for_everyone()
+    if not everyone.is_main_process:
+        return
+    config = model.config
+    config.licence = options.licence or config.licence
+    config.credit = "; ".join(filter(None, (options.credit, config.credit)))
+    config.training = {"command": _command(options), "weights": weights_digest(model), **scores}
+    saving = {"with_recogniser": False} if options.without_recogniser else {}
+    with new_folder(options.out) as folder:
+        pipeline_for(model, extractor).save_pretrained(folder, **saving)
+    shutil.rmtree(kept, ignore_errors=True)
     print(f"saved to {options.out}")
+
+
+def _held_out_scores(recipe: Any, study: Any, folder: Path) -> dict[str, Any]:
+    from chew_hub.training.folds import cross_validate
+    from chew_hub.training.tables import headline_scores
+
+    people = len(study.unique("subject"))
+    if people < 3:
+        return {}
+    try:
+        scores = cross_validate(
+            study, recipe, folds=min(people, _HELD_OUT_FOLDS), first=1, folder=folder, threads=None
+        )
+    except ValueError as error:  # The whole study may well train where a part of it cannot.
+        print(f"no scores for the card: {error}")
+        return {}
+    tested = len(range(0, people, min(people, _HELD_OUT_FOLDS)))
+    return {
+        "scores": headline_scores(scores["pooled"]),
+        "scored_on": f"The same recipe was trained without {tested} of the {people} people, and scored on their "
+        f"{' and '.join(sorted(study.unique('source')))} recordings. These weights then learnt from everyone.",
+    }
+
+
+def _command(options: argparse.Namespace) -> str:
+    """With only the last part of each path, as a card is published."""
+
+    def short(text: str) -> str:
+        prefix, path = re.fullmatch(r"([\w-]{2,}[:=])?(.*)", text, re.DOTALL).groups("")  # type: ignore[union-attr]
+        return prefix + (Path(path).resolve().name if path and Path(path).exists() else path)
+
+    words = ["chew-hub", "train", options.task, *map(short, options.study), "--recipe", options.recipe]
+    words += ["--dataset", options.dataset] if options.dataset else []
+    return shlex.join(
+        [*words, *(word for setting in options.set for word in ("--set", short(setting))), "--out", "DIR"]
+    )

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import datasets
+import joblib
 from datasets import List, Value
 from datasets.fingerprint import Hasher
 
@@ -34,11 +36,20 @@ ROW_FEATURES = datasets.Features(
 )
 
 
-def _state(folder: Path, pattern: str = "*") -> list[tuple[str, int, int]]:
+def _state(folder: Path) -> list[tuple[str, int, int]]:
     paths = (Path(root, name) for root, _, names in os.walk(folder, followlinks=True) for name in names)
-    return sorted(
-        (str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in paths if p.match(pattern) and p.exists()
-    )
+    return sorted((str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in paths if p.exists())
+
+
+@cache
+def code_digest() -> str:
+    """A cache must not outlive a change to the code that filled it."""
+    return joblib.hash([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
+
+
+def digest(study: datasets.Dataset) -> str:
+    """Of what the rows hold, however they were selected."""
+    return joblib.hash([joblib.hash(row, coerce_mmap=True) for row in study.with_format("numpy")])
 
 
 class RecordingBuilder(datasets.GeneratorBasedBuilder):
@@ -51,8 +62,7 @@ class RecordingBuilder(datasets.GeneratorBasedBuilder):
         self.folder = Path(folder).resolve() if folder is not None else None
         if self.folder and not self.folder.is_dir():
             raise FileNotFoundError(f"{folder} is not a folder")
-        # The cache must not outlive a change to the files, or to the code that reads them.
-        state = (self.folder and _state(self.folder), _state(Path(__file__).parents[1], "*.py"), settings)
+        state = (self.folder and _state(self.folder), code_digest(), settings)
         super().__init__(cache_dir=cache_dir and str(cache_dir), config_name=Hasher.hash(state))
 
     def rows(self) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,12 @@
 """The models, one folder each, registered with the transformers Auto classes."""
 
-from transformers import AutoConfig, AutoFeatureExtractor, AutoModel, AutoModelForAudioClassification
+from transformers import (
+    AutoConfig,
+    AutoFeatureExtractor,
+    AutoModel,
+    AutoModelForAudioClassification,
+    AutoModelForCTC,
+)
 
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
 from chew_hub.models.cuisine_sense import (
@@ -13,8 +19,11 @@ from chew_hub.models.ear_contrast import (
     EarContrastFeatureExtractor,
     EarContrastForChewingSide,
 )
+from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
 from chew_hub.models.jaw_rhythm import JawRhythmConfig, JawRhythmFeatureExtractor, JawRhythmForChewing
+from chew_hub.models.joint_ctc import JointCtcConfig, JointCtcForSpeechEating
 from chew_hub.models.oco_net import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewing
+from chew_hub.models.speech import SpeechEatingFeatureExtractor
 from chew_hub.models.wrist_net import WristNetConfig, WristNetFeatureExtractor, WristNetForCuisine
 
 MODELS = (
@@ -24,10 +33,17 @@ MODELS = (
     (OcoNetConfig, OcoNetForChewing, OcoNetFeatureExtractor),
     (WristNetConfig, WristNetForCuisine, WristNetFeatureExtractor),
     (CuisineSenseConfig, CuisineSenseForCuisine, CuisineSenseFeatureExtractor),
+    (EventHeadConfig, EventHeadForSpeechEating, SpeechEatingFeatureExtractor),
+    (JointCtcConfig, JointCtcForSpeechEating, SpeechEatingFeatureExtractor),
 )
 
 for config_class, model_class, extractor_class in MODELS:
     AutoConfig.register(config_class.model_type, config_class)
     AutoModel.register(config_class, model_class)
-    AutoModelForAudioClassification.register(config_class, model_class)
+    head = (
+        AutoModelForCTC
+        if extractor_class is SpeechEatingFeatureExtractor
+        else AutoModelForAudioClassification
+    )
+    head.register(config_class, model_class)
     AutoFeatureExtractor.register(config_class, extractor_class)

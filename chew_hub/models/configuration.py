@@ -1,4 +1,4 @@
-"""What every window classifier's config holds."""
+"""What every checkpoint's config holds, and what a window classifier's adds."""
 
 from typing import Any, ClassVar
 
@@ -11,44 +11,27 @@ OTHER = "other"
 MISSING = "missing"
 
 
-class WindowClassifierConfig(PreTrainedConfig):
-    """A window is `other`, or active and of some kind: a side, a food. The last label is `other`.
+class ChewHubConfig(PreTrainedConfig):
+    """What a checkpoint knows about itself.
 
     Args:
         checkpoint_name: The name that results carry.
         trained_on: What the weights learnt from, in words. Results carry it too.
-        kinds_from_real_data: Whether real recordings taught the model to tell the kinds apart.
-        kind_threshold: The probability from which a kind is named.
-        neighbour_weight: How much each adjacent window counts towards a window's label.
-        gate_offset: Added to the log-odds of activity, where training saw more of it than a day holds.
-        gate_floor: The lowest log-odds that one window counts for. Raise it where activity has pauses.
-        gate_switch_cost, kind_switch_cost: The log-odds of evidence that a change of label must be worth.
-            Above 0, labels come in runs, and a run's kind is named or not as a whole.
-        num_anchors: How many training windows' features the checkpoint keeps, for `calibrate` to hold still.
+        licence, credit: Of the weights, as a Hub licence name; and whose data they learnt from.
+        training: Written by `chew-hub train` for the card: the command and the measured scores.
         calibration: Written by `calibrate`: the labels it was given and its score across takes.
     """
 
     default_labels: ClassVar[tuple[str, ...]] = ()
-    # The label of an active window whose kind is unclear.
-    unclear_label: ClassVar[str] = ""
-    # Whether `calibrate` may replace the kinds with the wearer's own.
-    takes_new_kinds: ClassVar[bool] = False
-    # How far from chance to a perfect score a calibration must get on takes it has not seen.
-    min_calibration_skill: ClassVar[float] = 0.7
-    # How many standard deviations of the change from take to take must lie between two calibrated kinds.
-    min_take_separation: ClassVar[float] = 0.0
+    # For the card: how the model departs from its task's paper.
+    departures: ClassVar[str] = ""
 
     format_version: int = CHECKPOINT_FORMAT_VERSION
     checkpoint_name: str = ""
     trained_on: str = "not recorded"
-    kinds_from_real_data: bool = False
-    kind_threshold: float = 0.5
-    neighbour_weight: float = 0.0
-    gate_offset: float = 0.0
-    gate_floor: float = -6.0
-    gate_switch_cost: float = 0.0
-    kind_switch_cost: float = 0.0
-    num_anchors: int = 0
+    licence: str = "other"
+    credit: str = ""
+    training: dict[str, Any] | None = None
     calibration: dict[str, Any] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -58,12 +41,76 @@ class WindowClassifierConfig(PreTrainedConfig):
         self.id2label = {int(index): name for index, name in names.items()}
         self.label2id = {name: index for index, name in self.id2label.items()}
         super().__post_init__(**kwargs)
-        if self.id2label[len(self.id2label) - 1] != OTHER:
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.id2label[index] for index in range(len(self.id2label))]
+
+    def relabelled(self, labels: list[str]) -> dict[str, Any]:
+        """The settings of the same model for other labels, without what was measured for these."""
+        if not labels or len(set(labels)) < len(labels):
+            raise ValueError(f"labels must be distinct, and at least one; got {labels}")
+        blank = {"label2id": None, "calibration": None, "training": None, "checkpoint_name": ""}
+        return self.to_dict() | blank | {"id2label": dict(enumerate(labels))}
+
+
+class WindowClassifierConfig(ChewHubConfig):
+    """A window is `other`, or active and of some kind: a side, a food. The last label is `other`.
+
+    Args:
+        kinds_from_real_data: Whether real recordings taught the model to tell the kinds apart.
+        kind_threshold: The probability from which a kind is named.
+        neighbour_weight: How much each adjacent window counts towards a window's label.
+        gate_offset: Added to the log-odds of activity, where training saw more of it than a day holds.
+        gate_floor: The lowest log-odds that one window counts for. Raise it where activity has pauses.
+        gate_switch_cost, kind_switch_cost: The log-odds of evidence that a change of label must be worth.
+            Above 0, labels come in runs, and a run's kind is named or not as a whole.
+        num_anchors: How many training windows' features the checkpoint keeps, for `calibrate` to hold still.
+    """
+
+    # The label of an active window whose kind is unclear.
+    unclear_label: ClassVar[str] = ""
+    # Whether `calibrate` may replace the kinds with the wearer's own.
+    takes_new_kinds: ClassVar[bool] = False
+    # How far from chance to a perfect score a calibration must get on takes it has not seen.
+    min_calibration_skill: ClassVar[float] = 0.7
+    # How many standard deviations of the change from take to take must lie between two calibrated kinds.
+    min_take_separation: ClassVar[float] = 0.0
+
+    kinds_from_real_data: bool = False
+    kind_threshold: float = 0.5
+    neighbour_weight: float = 0.0
+    gate_offset: float = 0.0
+    gate_floor: float = -6.0
+    gate_switch_cost: float = 0.0
+    kind_switch_cost: float = 0.0
+    num_anchors: int = 0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        if self.labels[-1] != OTHER:
             raise ValueError(f"the last label must be {OTHER!r}; got {list(self.id2label.values())}")
 
     @property
     def kinds(self) -> list[str]:
-        return [self.id2label[index] for index in range(len(self.id2label) - 1)]
+        return self.labels[:-1]
+
+    def relabelled(self, labels: list[str]) -> dict[str, Any]:
+        kinds = [label for label in labels if label != OTHER]
+        if not kinds:
+            raise ValueError(f"there must be a label besides {OTHER!r}")
+        # The anchors and the threshold were for the old labels.
+        return super().relabelled([*kinds, OTHER]) | {"num_anchors": 0, "kind_threshold": 0.0}
+
+    @property
+    def chewing_labels(self) -> list[str]:
+        """The task's own labels of chewing; or, where the kinds are all new, every kind."""
+        own = [kind for kind in self.kinds if kind in self.default_labels]
+        return list(dict.fromkeys([*(own or self.kinds), self.unclear_label]))
+
+    @property
+    def has_new_kinds(self) -> bool:
+        return tuple(self.labels) != self.default_labels
 
     @property
     def num_network_kinds(self) -> int:

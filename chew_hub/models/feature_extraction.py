@@ -1,18 +1,19 @@
-"""The base of every feature extractor: accepting input, resampling, and cutting it into windows."""
+"""The base of every window classifier's feature extractor: resampling, and cutting into windows."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
-from transformers import BatchFeature, FeatureExtractionMixin
+from transformers import BatchFeature
 
-from chew_hub.readers.inputs import Rates, as_recording
-from chew_hub.readers.layout import Channels, Layout
+from chew_hub.models.base import RecordingFeatureExtractor
+from chew_hub.readers.inputs import Rates
+from chew_hub.readers.layout import Channels
 from chew_hub.readers.units import Units
-from chew_hub.recording import MAX_DURATION_S, Recording, Stream
+from chew_hub.recording import Recording, Stream
 from chew_hub.signal.gaps import bridge
 from chew_hub.signal.resampling import resample
 from chew_hub.signal.windows import WindowGrid
@@ -54,7 +55,7 @@ class Span:
     excerpts: dict[str, Excerpt]
 
 
-class WindowFeatureExtractor(FeatureExtractionMixin):
+class WindowFeatureExtractor(RecordingFeatureExtractor):
     """Subclasses set `layout` and implement `extract`.
 
     Args:
@@ -63,8 +64,6 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
         hop_s: The time from one window to the next.
     """
 
-    layout: ClassVar[Layout]
-    needs_every_stream: ClassVar[bool] = False
     # Seconds read on both sides of a span, for filters to settle.
     context_s: ClassVar[float] = 0.0
     windows_per_span: ClassVar[int] = 64
@@ -72,8 +71,12 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
     label_margin_s: ClassVar[float] = 0.0
 
     def __init__(self, sampling_rates: dict[str, int], window_s: float, hop_s: float, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.sampling_rates, self.window_s, self.hop_s = sampling_rates, window_s, hop_s
+        super().__init__(sampling_rates, **kwargs)
+        self.window_s, self.hop_s = window_s, hop_s
+
+    @property
+    def shortest_s(self) -> float:
+        return self.window_s
 
     def extract(self, span: Span, device: torch.device) -> Features:
         """The model's inputs for each window, with `usable`: whether there is anything to judge it by."""
@@ -103,36 +106,6 @@ class WindowFeatureExtractor(FeatureExtractionMixin):
 
     def grid(self, recording: Recording) -> WindowGrid:
         return WindowGrid(recording.duration_s, self.window_s, self.hop_s)
-
-    def prepare(
-        self, inputs: Any, sampling_rate: Rates = None, channels: Channels = None, units: Units = None
-    ) -> Recording:
-        """`inputs` as a recording of just the streams that the model can use, with notes on the rest."""
-        recording = as_recording(inputs, self.layout, sampling_rate, channels, units)
-        streams, notes = {}, []
-        for name, stream in recording.streams.items():
-            rate, learnt = stream.sampling_rate, self.sampling_rates.get(name)
-            if learnt is None:
-                notes.append(f"{name} was left out: this checkpoint does not use it")
-            elif rate < learnt / 2:
-                notes.append(
-                    f"{name} was left out: {rate:.4g} Hz is far below the {learnt} Hz the model learnt"
-                )
-            else:
-                streams[name] = stream
-                if rate < 0.95 * learnt:
-                    notes.append(f"{name} was upsampled from {rate:.4g} Hz to the model's {learnt} Hz")
-        if not streams or (self.needs_every_stream and len(streams) < len(self.sampling_rates)):
-            needed = (" and " if self.needs_every_stream else " or ").join(self.sampling_rates)
-            raise ValueError("; ".join([f"this checkpoint needs {needed}", *notes]))
-        recording = replace(recording, streams=streams).with_notes(*notes)
-        if not len(self.grid(recording)):
-            raise ValueError(
-                f"the recording lasts {recording.duration_s:.4g} s; the minimum is {self.window_s:g} s"
-            )
-        if recording.duration_s > MAX_DURATION_S:
-            raise ValueError(f"the recording is longer than the limit of {MAX_DURATION_S // 86400} days")
-        return recording
 
     def spans(self, recording: Recording, size: int | None = None) -> Iterator[Span]:
         windows, size = range(len(self.grid(recording))), size or self.windows_per_span

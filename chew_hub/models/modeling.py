@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import nn
-from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
+from chew_hub.models.base import ChewHubModel
 from chew_hub.models.configuration import WindowClassifierConfig
 
 # The label id of a window that is active, but of no known kind.
@@ -104,26 +104,26 @@ class Calibration(nn.Module):
         return encoding._replace(gate=gate, kinds=votes, cue_mask=mask)
 
 
-class WindowClassifier(PreTrainedModel):
+class WindowClassifier(ChewHubModel):
     """Subclasses create `self.calibration` and implement `encode`."""
 
-    base_model_prefix = "classifier_base"
     main_input_name = "usable"
-    accepts_loss_kwargs = False
     calibration: Calibration
 
-    def _init_weights(self, module: nn.Module) -> None:
-        if reset := getattr(module, "reset_parameters", None):
-            reset()
+    def add_heads(self, embedding: int, groups: int, cues: int) -> None:
+        """For a network built around its task's own kinds: the calibration, and a head for any others."""
+        self.new_kinds = None
+        if self.config.has_new_kinds:
+            groups, cues = 1, embedding + groups * cues
+            self.new_kinds = nn.Linear(cues, len(self.config.kinds))
+        self.calibration = Calibration(self.config, embedding, groups, cues)
 
-    @classmethod
-    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
-        loaded = super().from_pretrained(*args, **kwargs)
-        model = loaded[0] if isinstance(loaded, tuple) else loaded
-        # Weights mapped from the file are not aligned in memory, which changes the last bits of the logits.
-        for tensor in (*model.parameters(), *model.buffers()):
-            tensor.data = tensor.data.clone()
-        return loaded
+    def with_new_kinds(self, encoding: Encoding) -> Encoding:
+        if self.new_kinds is None:
+            return encoding
+        seen = torch.cat([encoding.embedding, (encoding.cues.flatten(1) / 8).tanh()], 1)
+        always = torch.ones_like(seen[:, :1], dtype=torch.bool)
+        return encoding._replace(kinds=self.new_kinds(seen), cues=seen[:, None], cue_mask=always)
 
     def confound(self, takes: list[list[Encoding]]) -> str | None:
         """Why these calibration takes, by kind, may differ in something other than their kind."""

@@ -5,17 +5,18 @@ from pathlib import Path
 from transformers import AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from chew_hub.models.feature_extraction import WindowFeatureExtractor
-from chew_hub.models.modeling import WindowClassifier
-from chew_hub.pipelines.base import WindowPipeline
+from chew_hub.models.base import ChewHubModel, RecordingFeatureExtractor
+from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.pipelines.chewing_side import ChewingSidePipeline
 from chew_hub.pipelines.chinese_cuisine import ChineseCuisinePipeline
 from chew_hub.pipelines.oco_chewing import OcoChewingPipeline
+from chew_hub.pipelines.speech_eating import SpeechEatingPipeline
 
 CHECKPOINTS = Path(__file__).parent.parent / "checkpoints"
-TASKS: dict[str, type[WindowPipeline]] = {
+TASKS: dict[str, type[RecordingPipeline]] = {
     "chewing-side": ChewingSidePipeline,
     "oco-chewing": OcoChewingPipeline,
+    "speech-eating": SpeechEatingPipeline,
     "chinese-cuisine": ChineseCuisinePipeline,
 }
 
@@ -26,7 +27,7 @@ for task, pipeline_class in TASKS.items():
     delattr(pipeline_class, "_registered_impl")
 
 
-def pipeline_for(model: WindowClassifier, extractor: WindowFeatureExtractor) -> WindowPipeline:
+def pipeline_for(model: ChewHubModel, extractor: RecordingFeatureExtractor) -> RecordingPipeline:
     """The pipeline of whichever task the model is for, on the model's own device."""
     task = next(task for task, kind in TASKS.items() if isinstance(model.config, kind.config_class))
     return TASKS[task](model=model, feature_extractor=extractor, task=task, device=model.device)

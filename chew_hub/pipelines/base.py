@@ -1,8 +1,8 @@
-"""What every window-labelling task shares: input, batching, stitching and calibration."""
+"""What every task shares: taking one input or many, the frame of a result, and saving."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,21 +10,24 @@ import numpy as np
 import torch
 from transformers import Pipeline
 
-from chew_hub.models.configuration import MISSING, WindowClassifierConfig
-from chew_hub.models.decoding import Evidence, decode
-from chew_hub.models.feature_extraction import Span
-from chew_hub.pipelines.results import Result, Timeline, rounded
+from chew_hub.hub import CARD, is_owners_card, upload
+from chew_hub.models.cards import model_card
+from chew_hub.models.configuration import ChewHubConfig
+from chew_hub.pipelines.results import Result, rounded
 from chew_hub.recording import Recording
+from chew_hub.writing import write_text
 
 _INPUT_OPTIONS = ("sampling_rate", "channels", "units")
 # What `transformers.pipeline` passes on from its own arguments.
 _LOADING_OPTIONS = ("local_files_only",)
 
 
-class WindowPipeline(Pipeline):
-    """Subclasses implement `describe`, and `trace` if they need more of the signal than its labels."""
+class RecordingPipeline(Pipeline):
+    """Subclasses implement `_forward` and `postprocess`."""
 
-    config_class: ClassVar[type[WindowClassifierConfig]]
+    config_class: ClassVar[type[ChewHubConfig]]
+    # The task's own options, which go to `_forward`.
+    own_options: ClassVar[tuple[str, ...]] = ()
     _load_feature_extractor = True
     _load_processor = _load_image_processor = _load_video_processor = _load_tokenizer = False
 
@@ -32,17 +35,6 @@ class WindowPipeline(Pipeline):
         super().__init__(*args, **kwargs)
         if not isinstance(self.model.config, self.config_class):
             raise ValueError(f"a {self.model.config.model_type} checkpoint cannot do the task {self.task}")
-
-    def trace(self, span: Span) -> dict[str, np.ndarray]:
-        """Low-rate signals over the span, with time on the last axis."""
-        return {}
-
-    def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
-        """The segments, the events and the task's own summary."""
-        raise NotImplementedError
-
-    def check_takes(self, takes: Mapping[str, Sequence[Recording]]) -> None:
-        """Refuses calibration takes that cannot support what the task will claim."""
 
     def __call__(self, inputs: Any, batch_size: int | None = None, **options: Any) -> Any:
         """Analyses one recording, or each of a list, a data set or an iterator.
@@ -54,49 +46,51 @@ class WindowPipeline(Pipeline):
             units: Of acceleration and angular rate, where they are not m/s² and rad/s.
             batch_size: Windows processed at once. It changes speed and memory, not the result.
         """
-        parameters = self._preprocess_params | self._sanitize_parameters(**options)[0]
-        size = self._batch_size if batch_size is None else batch_size
-        if size is not None and size < 1:
-            raise ValueError(f"batch_size must be at least 1, not {size}")
+        reading, running = self._options(options, batch_size)
 
         def run(one: Any) -> Result:
-            return self.run_single(one, parameters, {"size": size}, {})
+            return self.run_single(one, reading, running, {})
 
         if isinstance(inputs, Iterator):
             return map(run, inputs)
-        return [run(one) for one in inputs] if _is_many(inputs) else run(inputs)
-
-    def calibrate(self, takes: Mapping[str, Any], **options: Any) -> Self:
-        """A new pipeline adapted to one wearer. `takes` maps a label to a recording or a list of them.
-
-        Takes the options of a call. Raises ValueError if the classes cannot be told apart across takes.
-        """
-        # Imported here because it loads scikit-learn, which inference does not need.
-        from chew_hub.training.calibration import calibrate
-
-        parameters = self._preprocess_params | self._sanitize_parameters(**options)[0]
-        recordings = {
-            label: [self.preprocess(take, **parameters) for take in (group if _is_many(group) else [group])]
-            for label, group in takes.items()
-        }
-        if not recordings or not all(recordings.values()):
-            raise ValueError("calibrate needs at least one label, and at least one take of each")
-        self.check_takes(recordings)
-        model, extractor = calibrate(self.model, self.feature_extractor, recordings)
-        settings = {"task": self.task, "device": self.device, "batch_size": self._batch_size}
-        return type(self)(model=model, feature_extractor=extractor, **settings, **self._preprocess_params)
+        return [run(one) for one in inputs] if is_many(inputs) else run(inputs)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         # This raises where a file is in the way; the base class would only log it.
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         super().save_pretrained(os.fspath(save_directory), **kwargs)
+        if not is_owners_card(card := Path(save_directory, CARD)):
+            write_text(card, model_card(self.model, self.feature_extractor, self.task))
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        if unknown := options.keys() - {*_INPUT_OPTIONS, *_LOADING_OPTIONS}:
-            raise TypeError(
-                f"unknown option {min(unknown)!r}; expected {', '.join(_INPUT_OPTIONS)} or batch_size"
-            )
-        return {name: options[name] for name in _INPUT_OPTIONS if options.get(name) is not None}, {}, {}
+    def push_to_hub(self, repo_id: str, *, private: bool | None = None, **options: Any) -> Any:
+        """Uploads the checkpoint and its card. The repository is private unless `private=False`."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.save_pretrained(folder)
+            return upload(folder, repo_id, "model", private, **options)
+
+    def calibrate(self, takes: Mapping[str, Any], **options: Any) -> Self:
+        raise ValueError(
+            f"{self.task} has no calibration; fine-tune it on your recordings with `chew-hub train`"
+        )
+
+    def _options(
+        self, options: dict[str, Any], batch_size: int | None = None
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The options for reading and for running, over those that the pipeline was made with."""
+        reading, running, _ = self._sanitize_parameters(**options)
+        size = self._batch_size if batch_size is None else batch_size
+        if size is not None and size < 1:
+            raise ValueError(f"batch_size must be at least 1, not {size}")
+        return self._preprocess_params | reading, self._forward_params | running | {"size": size}
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
+        known = (*_INPUT_OPTIONS, *self.own_options)
+        if unknown := options.keys() - {*known, *_LOADING_OPTIONS}:
+            raise TypeError(f"unknown option {min(unknown)!r}; expected {', '.join(known)} or batch_size")
+        return tuple(
+            {name: options[name] for name in names if options.get(name) is not None}
+            for names in (_INPUT_OPTIONS, self.own_options, ())
+        )
 
     def get_inference_context(self) -> Any:
         return torch.inference_mode
@@ -104,50 +98,16 @@ class WindowPipeline(Pipeline):
     def preprocess(self, inputs: Any, **options: Any) -> Recording:
         return self.feature_extractor.prepare(inputs, **options)
 
-    def _forward(self, recording: Recording, size: int | None) -> Timeline:
-        extractor = self.feature_extractor.for_wearer([recording])
-        if extractor is not self.feature_extractor:
-            recording = recording.with_notes(
-                "standardised by this recording alone, which is only fair if its classes are balanced; "
-                "calibrate to use the wearer's own statistics"
-            )
-        grid = extractor.grid(recording)
-        self.model.eval()
-        evidence, traces = [], defaultdict(list)
-        live = {name: np.zeros(stream.channel_count, bool) for name, stream in recording.streams.items()}
-        for span in extractor.spans(recording, size):
-            features = extractor.extract(span, self.device)
-            encoding = self.model.calibrated(self.model.encode(**features))
-            evidence.append(Evidence.of(encoding, features["usable"].cpu().numpy()))
-            for name, excerpt in span.excerpts.items():
-                live[name] |= excerpt.live.max(0)[excerpt.slots]
-            for name, values in self.trace(span).items():
-                # Spans overlap, so all but the last stop where the next begins.
-                span_s = (len(span.windows) - 1) * grid.hop_s + grid.window_s
-                kept = round(values.shape[-1] * len(span.windows) * grid.hop_s / span_s)
-                traces[name].append(values if span.windows.stop == len(grid) else values[..., :kept])
-        for name, stream in recording.streams.items():
-            if dead := np.array(stream.channels)[~live[name]].tolist():
-                recording = recording.with_notes(f"{name}: no signal in {', '.join(dead)}")
-        labels, scores = decode(
-            Evidence(*map(np.concatenate, zip(*evidence, strict=True))), self.model.config
-        )
-        return Timeline(
-            recording, grid, labels, scores, {n: np.concatenate(t, -1) for n, t in traces.items()}
-        )
-
-    def postprocess(self, timeline: Timeline) -> Result:
-        segments, events, summary = self.describe(timeline)
+    def result(self, recording: Recording, parts: Result, missing_s: float, summary: Result) -> Result:
+        """`parts` holds the windows, segments and events."""
         config = self.model.config
         return {
-            "windows": timeline.windows(),
-            "segments": segments,
-            "events": events,
+            **parts,
             "summary": {
-                "duration_s": rounded(timeline.grid.duration_s),
-                "missing_s": timeline.seconds(MISSING),
+                "duration_s": rounded(recording.duration_s),
+                "missing_s": missing_s,
                 **summary,
-                "notes": list(timeline.recording.notes),
+                "notes": list(recording.notes),
             },
             "model": {
                 "name": config.checkpoint_name or config.model_type,
@@ -158,7 +118,7 @@ class WindowPipeline(Pipeline):
         }
 
 
-def _is_many(inputs: Any) -> bool:
+def is_many(inputs: Any) -> bool:
     if isinstance(inputs, list | tuple):
         return not inputs or not isinstance(inputs[0], list | tuple | int | float | np.number)
     return hasattr(inputs, "column_names")

@@ -6,12 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from chew_hub.metrics.side_preference import left_share_interval
-from chew_hub.models.configuration import CHEWING
 from chew_hub.models.earbuds import PARTS, ChewingSideConfig
 from chew_hub.models.feature_extraction import Span
-from chew_hub.pipelines.base import WindowPipeline
 from chew_hub.pipelines.chews import chews_within, find_chews, motion_trace
 from chew_hub.pipelines.results import Result, Timeline, ratio, rounded
+from chew_hub.pipelines.windows import WindowPipeline
 from chew_hub.readers.earbuds import SIDES
 from chew_hub.recording import Recording
 from chew_hub.signal.cycles import Cycles, find_cycles, moving, principal_motion, sound_envelope
@@ -65,12 +64,13 @@ class ChewingSidePipeline(WindowPipeline):
         return traces
 
     def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
-        chews = find_chews(timeline, (*SIDES, CHEWING), lambda part: _jaw_cycles(timeline, part))
+        chewing = self.model.config.chewing_labels
+        chews = find_chews(timeline, chewing, lambda part: _jaw_cycles(timeline, part))
         events = [chew.event(side=chew.label if chew.label in SIDES else None) for chew in chews]
-        segments = timeline.segments(*SIDES, CHEWING)
+        segments = timeline.segments(*chewing)
         for segment, own in zip(segments, chews_within(segments, chews), strict=True):
             segment["chew_count"] = len(own)
-        chewing_s, alignment = timeline.seconds(*SIDES, CHEWING), timeline.recording.alignment
+        chewing_s, alignment = timeline.seconds(*chewing), timeline.recording.alignment
         withheld = self._why_withhold_sides(timeline)
         summary = {
             "chewing_s": chewing_s,

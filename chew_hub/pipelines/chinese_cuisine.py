@@ -3,8 +3,8 @@
 import re
 
 from chew_hub.models.cuisine import UNKNOWN_FOOD, CuisineConfig
-from chew_hub.pipelines.base import WindowPipeline
 from chew_hub.pipelines.results import Result, Timeline
+from chew_hub.pipelines.windows import WindowPipeline
 
 
 class ChineseCuisinePipeline(WindowPipeline):
@@ -19,4 +19,8 @@ class ChineseCuisinePipeline(WindowPipeline):
             "drinking_s": timeline.seconds(*drinks),
             "foods": {food: seconds for food in foods if (seconds := timeline.seconds(food))},
         }
-        return timeline.segments(*foods), [], summary
+        return (
+            [dish | {"is_drink": dish["label"] in drinks} for dish in timeline.segments(*foods)],
+            [],
+            summary,
+        )

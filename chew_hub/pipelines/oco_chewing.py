@@ -7,9 +7,9 @@ import numpy as np
 from chew_hub.models.configuration import CHEWING, MEAL, MISSING
 from chew_hub.models.feature_extraction import Span
 from chew_hub.models.jaw import JawConfig
-from chew_hub.pipelines.base import WindowPipeline
 from chew_hub.pipelines.chews import chews_within, find_chews, motion_trace
 from chew_hub.pipelines.results import Result, Timeline, ratio, rounded, stretch
+from chew_hub.pipelines.windows import WindowPipeline
 from chew_hub.signal.cycles import Cycles, find_cycles, principal_motion
 from chew_hub.signal.gaps import true_runs
 from chew_hub.signal.hmm import viterbi
@@ -40,13 +40,16 @@ class OcoChewingPipeline(WindowPipeline):
                 else find_cycles(principal_motion(trace))
             )
 
-        chews, bouts = find_chews(timeline, [CHEWING], cycles_in), timeline.segments(CHEWING)
+        chews, bouts = (
+            find_chews(timeline, config.chewing_labels, cycles_in),
+            timeline.segments(*config.chewing_labels, joined_as=CHEWING),
+        )
         for bout, own in zip(bouts, chews_within(bouts, chews), strict=True):
             bout["chew_count"] = len(own)
         meals = _meals(timeline, bouts, config)
         for meal, own in zip(meals, chews_within(meals, chews), strict=True):
             meal["dominant_rate_hz"] = rounded(1 / np.median([chew.period for chew in own])) if own else None
-        chewing_s = timeline.seconds(CHEWING)
+        chewing_s = timeline.seconds(*config.chewing_labels)
         summary = {
             "chewing_s": chewing_s,
             "eating_s": rounded(sum(meal["duration_s"] - meal["missing_s"] for meal in meals)),
@@ -58,7 +61,7 @@ class OcoChewingPipeline(WindowPipeline):
 
 def _meals(timeline: Timeline, bouts: list[Result], config: JawConfig) -> list[Result]:
     """Bouts join where the hidden Markov model stays in its eating state, or the pause is short."""
-    is_chewing, is_missing = timeline.labels == CHEWING, timeline.labels == MISSING
+    is_chewing, is_missing = np.isin(timeline.labels, config.chewing_labels), timeline.labels == MISSING
     evidence = np.log(config.meal_emissions).T[is_chewing.astype(int)] * ~is_missing[:, None]
     eating = viterbi(evidence, np.log(config.meal_transitions)) == 1
     edges = timeline.grid.edges

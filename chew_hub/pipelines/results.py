@@ -44,13 +44,16 @@ class Timeline:
             stretch(t, t + self.grid.window_s, label, score=rounded(score)) for t, label, score in columns
         ]
 
-    def segments(self, *labels: str) -> list[Result]:
-        """Each unbroken run of one of `labels`."""
-        edges = self.grid.edges
+    def segments(self, *labels: str, joined_as: str | None = None) -> list[Result]:
+        """Each unbroken run of one of `labels`; or of any of them, under the label `joined_as`."""
+        edges, is_wanted = self.grid.edges, np.isin(self.labels, labels)
         return [
             stretch(
-                edges[first], edges[last], self.labels[first], score=rounded(self.scores[first:last].mean())
+                edges[first],
+                edges[last],
+                joined_as or self.labels[first],
+                score=rounded(self.scores[first:last].mean()),
             )
-            for first, last in runs(self.labels)
-            if self.labels[first] in labels
+            for first, last in runs(is_wanted if joined_as else self.labels)
+            if is_wanted[first]
         ]

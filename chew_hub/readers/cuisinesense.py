@@ -9,7 +9,7 @@ import pandas as pd
 from chew_hub.readers.delimited import numbers, read_delimited
 from chew_hub.readers.errors import naming
 from chew_hub.readers.motion import motion_stream
-from chew_hub.readers.table import clock_seconds
+from chew_hub.readers.table import clock_seconds, utc_offset_s
 from chew_hub.recording import Interval, Recording, Stream
 from chew_hub.signal.timestamps import regularise
 
@@ -45,7 +45,8 @@ def _lines(path: Path) -> pd.Series:
 
 def _stamped(times: pd.Series, columns: list[pd.Series]) -> Stream:
     values = np.stack([numbers(column).to_numpy(float) for column in columns])
-    return regularise(clock_seconds(times), values, lambda row: f"line {times.index[row]}")
+    stream = regularise(clock_seconds(times), values, lambda row: f"line {times.index[row]}")
+    return replace(stream, utc_offset_s=utc_offset_s(times))
 
 
 def _read_watch(path: Path) -> Stream:

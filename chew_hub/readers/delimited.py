@@ -27,10 +27,11 @@ def _find_separator(lines: list[str]) -> str:
     return ","
 
 
-def read_delimited(path: Path, header_word: str | None = None) -> pd.DataFrame:
+def read_delimited(path: Path, *header_words: str, needs_header: bool = True) -> pd.DataFrame:
     """A table indexed by line number. Columns are numbered where the file has no header.
 
-    With `header_word`, the header is the first row holding that cell, and every cell stays text.
+    With `header_words`, the header is the first row with a cell that fits one of these patterns, and every
+    cell stays text. Unless it `needs_header`, the table may instead begin with a row that has two numbers.
     Otherwise it is the row of words above the first row of numbers.
     """
     with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -40,10 +41,12 @@ def read_delimited(path: Path, header_word: str | None = None) -> pd.DataFrame:
         raise ValueError("is empty")
     if "\0" in filled[0]:
         raise ValueError("is not UTF-8 text; save it as CSV UTF-8")
-    titled = [line for line in filled if header_word and header_word in line.lower()]
+    titled = [
+        line for line in filled if any(re.search(word, line.lower()) for word in header_words if needs_header)
+    ]
     separator = _find_separator(titled[-1:] if len(titled) == 1 else filled[len(filled) // 2 :])
     rows = {number: cells for number, line in enumerate(lines) if any(cells := _cells(line, separator))}
-    header, first = _find_header(rows, header_word)
+    header, first = _named_header(rows, header_words, needs_header) if header_words else _find_header(rows)
     body = [cells for number, cells in rows.items() if number >= first]
     width = max(len(cells) for cells in [header, *body])
     decimal_comma = any(re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", cell) for row in body for cell in row)
@@ -56,12 +59,12 @@ def read_delimited(path: Path, header_word: str | None = None) -> pd.DataFrame:
         skip_blank_lines=False,
         skipinitialspace=True,
         decimal="," if decimal_comma else ".",
-        dtype=str if header_word else None,
-        keep_default_na=not header_word,
+        dtype=str if header_words else None,
+        keep_default_na=not header_words,
         na_values=[""],
         low_memory=False,
         encoding="utf-8-sig",
-        encoding_errors="strict" if header_word else "replace",
+        encoding_errors="strict" if header_words else "replace",
     )
     table.index += first + 1
     names = dict(enumerate(header))
@@ -74,13 +77,27 @@ def read_delimited(path: Path, header_word: str | None = None) -> pd.DataFrame:
     return table
 
 
-def _find_header(rows: dict[int, list[str]], header_word: str | None) -> tuple[list[str], int]:
+def _named_header(
+    rows: dict[int, list[str]], words: tuple[str, ...], is_needed: bool
+) -> tuple[list[str], int]:
     """The header's cells, and the number of the first line after it."""
-    if header_word:
-        for number, cells in rows.items():
-            if header_word in (lowered := [cell.lower() for cell in cells]):
-                return lowered, number + 1
-        raise ValueError(f"has no column named {header_word!r}")
+    for number, cells in rows.items():
+        lowered = [cell.lower() for cell in cells]
+        if (
+            not is_needed
+            and sum(bool(_VALUE.fullmatch(cell)) for cell in cells) > 1
+            and len(list(filter(None, cells))) > 2
+        ):
+            return [], number
+        if any(re.fullmatch(word, cell.replace(" ", "_")) for word in words for cell in lowered):
+            return lowered, number + 1
+    raise ValueError(
+        f"has no column named {words[0]!r}" if is_needed else "has no rows of start, end and label"
+    )
+
+
+def _find_header(rows: dict[int, list[str]]) -> tuple[list[str], int]:
+    """The same, where the header is whatever row of words lies above the numbers."""
     width = Counter(sum(map(bool, cells)) for cells in reversed(rows.values())).most_common(1)[0][0]
     header: list[str] = []
     damaged = None  # A row of data with a bad cell must be reported, not skipped as a title.

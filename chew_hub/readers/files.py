@@ -2,16 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from chew_hub.readers.arrays import pcm_to_float, read_npy
 from chew_hub.readers.cuisinesense import is_cuisinesense_take, read_cuisinesense_take
 from chew_hub.readers.earbuds import (
     EARBUD_CHANNELS,
-    SIDES,
     Earbud,
     align,
     alone,
@@ -21,12 +19,12 @@ from chew_hub.readers.earbuds import (
 )
 from chew_hub.readers.errors import naming
 from chew_hub.readers.layout import UNNAMED
+from chew_hub.readers.loggers import read_sensor_files, sensor_file_groups
 from chew_hub.readers.ocosense import from_ocosense
 from chew_hub.readers.oe import read_oe
-from chew_hub.readers.oe_packets import side_in_header
-from chew_hub.readers.openearable_app import read_app_export
+from chew_hub.readers.openearable_app import is_app_export, read_app_export
 from chew_hub.readers.sound import SOUND_SUFFIXES, read_sound
-from chew_hub.readers.table import TABLE_SUFFIXES, is_unix_time, read_table
+from chew_hub.readers.table import TABLE_SUFFIXES, Columns, is_unix_time, read_table
 from chew_hub.recording import MAX_DURATION_S, Recording
 
 PathLike = str | os.PathLike[str]
@@ -35,22 +33,25 @@ PathLike = str | os.PathLike[str]
 def read(
     path: PathLike,
     second: PathLike | None = None,
-    *,
+    *more: PathLike,
     sync: Sequence[PathLike] | PathLike | None = None,
     offset_s: float | None = None,
     sampling_rate: float | None = None,
     inner_first: bool = False,
+    columns: Columns = None,
 ) -> Recording:
     """Reads one recording. Sound stays on disk until it is used.
 
     Args:
-        path: An .oe, sound, table or .npy file, or the folder of an app export, an .oe pair or a
-            CuisineSense take.
+        path: An .oe, sound, table or .npy file, or the folder of an app export, an .oe pair, a logger's
+            sensor files or a CuisineSense take.
         second: The other earbud's file. Where neither file says which ear it is from, `path` is the left.
+            Or, with `more`, the tables of a logger's other sensors.
         sync: The pair of files (or their folder) holding the alignment signal of the same power cycle.
         offset_s: The right earbud's clock minus the left's, if known.
         sampling_rate: For files that hold no times.
         inner_first: Read .oe microphone frames as inner, outer instead of outer, inner.
+        columns: A table's columns to use, in order, each as `name` or `channel=name`.
     """
     if sync is not None and offset_s is not None:
         raise ValueError("pass sync= or offset_s=, not both")
@@ -63,12 +64,26 @@ def read(
 
     if is_cuisinesense_take(Path(path)):
         return from_zero(read_cuisinesense_take(Path(path)))
+    paths = [Path(one) for one in (path, second, *more) if one is not None]
+    if len(paths) == 1 and paths[0].is_dir() and not is_app_export(paths[0]):
+        groups = sensor_file_groups(sorted(paths[0].glob("[!.]*")))
+        if len(groups) > 1:
+            raise ValueError(f"{path} holds {len(groups)} recordings; give the files of one")
+        paths = list(groups[0]) if groups else paths
+    if (
+        len(paths) > 1
+        and all(one.suffix.lower() in TABLE_SUFFIXES for one in paths)
+        and not side_in_name(paths[0].name)
+    ) or (len(paths) > 1 and sensor_file_groups(paths)):
+        return from_zero(Recording({UNNAMED: read_sensor_files(paths, sampling_rate, columns)}))
+    if more:
+        raise ValueError("a recording has two earbuds' files at most")
     is_earbud = second is not None or Path(path).is_dir() or Path(path).suffix.lower() == ".oe"
     earbuds = earbuds_in([path] if second is None else [path, second]) if is_earbud else []
     if len(earbuds) < 2:
         if sync is not None or offset_s is not None:
             raise ValueError("sync= and offset_s= align two earbuds, but there is only one")
-        return from_zero(alone(earbuds[0]) if earbuds else _read_signal(Path(path), sampling_rate))
+        return from_zero(alone(earbuds[0]) if earbuds else _read_signal(Path(path), sampling_rate, columns))
 
     if second is None and not any(earbud.side for earbud in earbuds):
         raise ValueError(f"{path} holds two earbuds, but no file name says which is left and which right")
@@ -82,41 +97,14 @@ def read(
     return from_zero(join(left, right, align(left, right, sync_pair, offset_s)))
 
 
-def group_recordings(paths: Sequence[Path]) -> list[tuple[Path, ...]]:
-    """Each path alone, except that a left and a right .oe file go together."""
-    sides = {}
-    for path in paths:
-        if path.suffix.lower() == ".oe":
-            with suppress(ValueError, OSError):  # Reading the file will report it.
-                sides[path] = side_in_name(path.name)
-                sides[path] = side_in_header(path) or sides[path]
-    lefts, rights = ([path for path in sides if sides[path] == side] for side in SIDES)
-    if len(lefts) == len(rights) == 1:
-        partners = {lefts[0]: rights[0]}
-    else:
-        by_name = {path.with_name(path.name.lower().replace("right", "left")): path for path in rights}
-        partners = {
-            path: by_name[twin] for path in lefts if (twin := path.with_name(path.name.lower())) in by_name
-        }
-        if len(partners) < min(len(lefts), len(rights)):
-            raise ValueError(
-                "cannot tell which left and right .oe files belong together; give one pair at a time"
-            )
-    return [
-        (path, partners[path]) if path in partners else (path,)
-        for path in paths
-        if path not in partners.values()
-    ]
-
-
-def _read_signal(path: Path, sampling_rate: float | None) -> Recording:
+def _read_signal(path: Path, sampling_rate: float | None, columns: Columns = None) -> Recording:
     suffix = path.suffix.lower()
     with naming(path):
         if suffix in SOUND_SUFFIXES:
             stream, notes = read_sound(path)
             return Recording({UNNAMED: stream}, notes=notes)
         if suffix in TABLE_SUFFIXES:
-            table = read_table(path, sampling_rate)
+            table = read_table(path, sampling_rate, columns=columns)
             return from_ocosense(table, path) or Recording({UNNAMED: table})
         if suffix == ".npy":
             return Recording({UNNAMED: read_npy(path, sampling_rate)})
@@ -132,7 +120,9 @@ def _read_earbuds(path: Path, sampling_rate: float | None, inner_first: bool) ->
         earbuds = [earbud for file in files for earbud in _read_earbuds(file, None, inner_first)]
         if earbuds := earbuds or read_app_export(path):
             return earbuds
-        raise ValueError(f"{path} holds neither .oe files nor an OpenEarable app export")
+        raise ValueError(
+            f"{path} holds no .oe files, app export or logger's sensor files; for a folder of recordings, use `chew-hub analyze`"
+        )
     if path.suffix.lower() == ".oe":
         with naming(path):
             return [read_oe(path, inner_first)]
@@ -152,6 +142,10 @@ def from_zero(recording: Recording) -> Recording:
     if recording.duration_s - first_s > MAX_DURATION_S:
         raise ValueError(f"the sensors' times span more than the limit of {MAX_DURATION_S // 86400} days")
     streams = {name: replace(s, start_s=s.start_s - first_s) for name, s in recording.streams.items()}
-    start_time = datetime.fromtimestamp(first_s, UTC).isoformat() if is_unix_time(first_s) else None
+    offset_s, start_time = next(iter(streams.values())).utc_offset_s, None
+    if is_unix_time(first_s) or offset_s is None:
+        moment = datetime.fromtimestamp(first_s, timezone(timedelta(seconds=offset_s or 0)))
+        moment = moment if offset_s is not None else moment.replace(tzinfo=None)
+        start_time = (moment if is_unix_time(first_s) else moment.time()).isoformat()
     intervals = tuple(i._replace(start=i.start - first_s, end=i.end - first_s) for i in recording.intervals)
     return replace(recording, streams=streams, intervals=intervals, start_time=start_time)

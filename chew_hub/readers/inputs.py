@@ -28,6 +28,9 @@ def as_recording(
         inputs = read(inputs, sampling_rate=rate_of(first))
     elif is_row(inputs):
         inputs = from_row(inputs)
+    elif isinstance(inputs, Mapping) and "sampling_rate" in inputs and inputs.keys() & {"array", "raw"}:
+        # The way transformers' own audio pipelines take sound.
+        inputs, sampling_rate = inputs.get("array", inputs.get("raw")), inputs["sampling_rate"]
 
     if isinstance(inputs, Recording):
         recording = inputs if channels else _mix_down_plain_stereo(inputs, layout)
@@ -58,11 +61,13 @@ def _from_arrays(arrays: Mapping[str, Any], layout: Layout, rates: dict[str, flo
 def _mix_down_plain_stereo(recording: Recording, layout: Layout) -> Recording:
     """An ordinary stereo file does not say where its microphones were, so it counts as one."""
     stream = recording.streams.get(UNNAMED)
+    sensor = next(iter(layout.values()))
     if (
         stream is None
         or stream.channel_count != 2
         or stream.channels
-        or not next(iter(layout.values())).is_sound
+        or sensor.takes_any
+        or not sensor.is_sound
     ):
         return recording
     mono = replace(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from chew_hub.readers.arrays import pcm_to_float
+from chew_hub.readers.loggers import with_motion_names
 from chew_hub.readers.units import Units, to_standard_units
 from chew_hub.recording import Recording, Stream
 
@@ -61,6 +62,10 @@ def conform(
     for name, stream in recording.streams.items():
         if name == UNNAMED:
             given = named.get(UNNAMED) or named.get(first)
+            if not given and any(
+                channel.endswith("gyro_x") for sensor in layout.values() for channel in sensor.channels
+            ):
+                stream = with_motion_names(stream)
             found = _split(replace(stream, channels=tuple(given)) if given else stream, layout, bool(given))
             streams |= found or {first: _name_channels(stream, first, layout[first], given)}
         elif name in layout:

@@ -19,6 +19,8 @@ _METADATA_BYTES = 2**16
 def from_ocosense(table: Stream, path: Path) -> Recording | None:
     """The cheek and temple channels, if the table is an OCOsense export."""
     rows: dict[str, int] = {}
+    if not table.channels:
+        return None
     # The table reader takes the bracket of `Nav/Raw.X[LeftCheek]` for a unit.
     for row, name in enumerate(map(" ".join, zip(table.channels, table.units, strict=True))):
         place = re.search(r"(left|right)\W*(cheek|temple)", name.lower())

@@ -23,6 +23,8 @@ UNITS = {
     "pressure": ("Pa",),
     "ppg": ("counts",) * 3,
 }
+# Without these, one flipped bit in a stamp would ask for days of samples.
+MAX_GAPS_S, _SLOWEST_HZ, _FASTEST_SLOW_HZ = 6 * 3600, 0.1, 5000
 _NOMINAL_RATES = np.array([800, 1600, 2000, 3000, 4000, 6000, 8000, 12000, 16000, 24000, 48000])
 
 
@@ -58,6 +60,11 @@ def read_oe(path: Path, inner_first: bool = False) -> Earbud:
         notes.append(f"{path.name} is truncated; its last {index.truncated_bytes} bytes were lost")
     if "mic" in streams and len(streams) > 1:
         notes += _repair_sound_clock(streams, path.name)
+    if (
+        max(stream.start_s for stream in streams.values()) - min(stream.end_s for stream in streams.values())
+        > MAX_GAPS_S
+    ):
+        raise ValueError(f"has sensors whose time stamps lie over {MAX_GAPS_S // 3600} h apart")
     return Earbud(path.name, index.side or named_side, streams, tuple(notes))
 
 
@@ -107,21 +114,25 @@ class _Decoder:
             for row, (column, factor) in zip(block, self.columns.items(), strict=True):
                 np.multiply(raw[:, column], np.float32(factor), out=row)
 
+    def _check_rate(self, rate: float, fastest_hz: float) -> None:
+        if not _SLOWEST_HZ <= rate <= fastest_hz:
+            raise ValueError(f"has {self.name} time stamps that give no usable rate ({rate:g} Hz)")
+
     def interpolated(self) -> Stream:
         values = np.empty((len(self.columns), self.edges[-1]), np.float32)
         self.decode_into(values, 0)
         packet = np.repeat(np.arange(len(self.offsets)), np.diff(self.edges))
         period = typical_period(self.stamps_s, self.edges[:-1])
+        self._check_rate(1 / period, _FASTEST_SLOW_HZ)
         stamps_s = self.stamps_s[packet] + (np.arange(len(packet)) - self.edges[packet]) * period
-        return regularise(stamps_s, values, lambda sample: self.place(packet[sample]))
+        return regularise(stamps_s, values, lambda sample: self.place(packet[sample]), MAX_GAPS_S)
 
     def as_sound(self) -> Stream:
         rate = 1 / typical_period(self.stamps_s, self.edges[:-1])
         nominal = _NOMINAL_RATES[np.abs(_NOMINAL_RATES - rate).argmin()]
         rate = float(nominal if abs(nominal / rate - 1) < 0.001 else round(rate, 2))
-        if not 1 <= rate <= 4 * _NOMINAL_RATES[-1]:
-            raise ValueError(f"has {self.name} time stamps that give no usable rate ({rate:g} Hz)")
-        grid = lay_blocks(self.stamps_s, self.edges, rate, self.place)
+        self._check_rate(rate, 4 * _NOMINAL_RATES[-1])
+        grid = lay_blocks(self.stamps_s, self.edges, rate, self.place, MAX_GAPS_S)
         del self.stamps_s
 
         def read(start: int, stop: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The framing of OpenEarable's .oe files: a header, then packets of (sensor, size, time, payload)."""
 
 import re
+import statistics
 import struct
 from array import array
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ SAMPLE_BYTES = {IMU: 36, BAROMETER: 8, MICROPHONE: 4, PPG: 16, SKIN_TEMPERATURE:
 PACKET_HEADER_BYTES = 10
 _V3_HEADER = struct.Struct("<HQIIQB")
 _BLOCK_BYTES = 2**24
+_GLANCE = 15  # Packets.
 _LOOKAHEAD_BYTES = 3 * (PACKET_HEADER_BYTES + 255)
 
 
@@ -74,9 +76,21 @@ def _read_header(file: BinaryIO) -> tuple[int, str | None, set[int]]:
     return version, {0: "left", 1: "right"}.get(side), listed | set(SAMPLE_BYTES)
 
 
-def side_in_header(path: Path) -> str | None:
+def side_and_times(path: Path) -> tuple[str | None, float, float]:
+    """The header's side, and about when the packets begin and end, from the two ends of the file alone."""
     with path.open("rb") as file:
-        return _read_header(file)[1]
+        _, side, sensors = _read_header(file)
+        steps, times_s = _steps(sensors), []
+        for start, part in (
+            (file.tell(), slice(_GLANCE)),
+            (max(file.tell(), path.stat().st_size - 2**16), slice(-_GLANCE, None)),
+        ):
+            file.seek(start)
+            block = file.read(2**16)
+            offsets = _walk(block, len(block) - PACKET_HEADER_BYTES, steps)[0][part].tolist()
+            stamps = [int.from_bytes(block[at + 2 : at + PACKET_HEADER_BYTES], "little") for at in offsets]
+            times_s.append(statistics.median(stamps or [0]) / 1e6)
+    return side, times_s[0], times_s[1]
 
 
 def _resynchronise(block: bytes, start: int, stop: int, steps: list[list[int]]) -> int:

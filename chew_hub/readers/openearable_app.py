@@ -31,6 +31,20 @@ _GROUPS = {
 _OLD_GYRO_STEP_DEG_S = 0.007622
 
 
+def is_app_export(folder: Path) -> bool:
+    """Phone loggers use such names too, but not with this header and stamps in microseconds."""
+    for path in sorted(folder.iterdir()):
+        if match := _FILE_NAME.fullmatch(path.name):
+            if match["side"] or "earable" in match["device"].lower():
+                return True
+            with path.open("rb") as file:
+                head = file.read(4096)
+            stamps = np.array(re.findall(rb"^(\d+)[,;\t]", head, re.MULTILINE), float)
+            if b"timestamp" in head.lower() and len(stamps) > 2 and 200 <= np.diff(stamps).mean() <= 5e5:
+                return True
+    return False
+
+
 def read_app_export(folder: Path) -> list[Earbud]:
     """Every earbud in the folder; none if it is not an export."""
     devices: dict[tuple[str, str], list[tuple[Path, str]]] = {}

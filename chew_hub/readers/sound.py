@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from chew_hub.readers.layout import Sensor
 from chew_hub.recording import LazySamples, Stream
 
+AUDIO_LAYOUT = {"audio": Sensor(("audio",), is_sound=True, takes_any=True)}
 SOUND_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".w64", ".rf64", ".caf"}
 
 

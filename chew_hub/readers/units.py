@@ -1,6 +1,7 @@
 """Conversion to the package's units: m/s² with gravity, and rad/s."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -35,6 +36,7 @@ def parse_units(units: Units) -> dict[str, float]:
         parts = units.split(",") if isinstance(units, str) else units
         return {quantity: factor for part in parts for quantity, factor in parse_units(part).items()}
     spelt = units.lower().replace("²", "2").replace("^", "").replace("°", "deg").replace(" ", "")
+    spelt = re.sub("ms-2|m/s/s", "m/s2", re.sub("(?<=rad|deg)(rees|ians)?(/sec|/s|s-1)", "/s", spelt))
     for quantity, factors in _FACTORS.items():
         if spelt in factors:
             return {quantity: factors[spelt]}

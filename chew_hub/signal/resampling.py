@@ -52,4 +52,4 @@ def stack(streams: Sequence[Stream]) -> Stream:
     samples = LazySamples(shape, lambda a, b: np.concatenate([p.read(a - d, b - d) for p, d in delayed]))
     channels = tuple(name for part in parts for name in part.channels)
     units = tuple(unit for part in parts for unit in part.units) if all(p.units for p in parts) else ()
-    return Stream(samples, rate, channels, units, start_s)
+    return Stream(samples, rate, channels, units, start_s, parts[0].utc_offset_s)

@@ -35,8 +35,13 @@ def typical_period(stamps: np.ndarray, positions: np.ndarray) -> float:
     return period
 
 
-def _steady_lag(stamps_s: np.ndarray, nominal_s: np.ndarray, place: Place) -> np.ndarray:
-    """How far the stamps run ahead of a gapless clock, with jitter and lone corrupt stamps removed."""
+def _steady_lag(
+    stamps_s: np.ndarray, nominal_s: np.ndarray, place: Place, longest_gap_s: float
+) -> np.ndarray:
+    """How far the stamps run ahead of a gapless clock, with jitter and lone corrupt stamps removed.
+
+    A jump of over `longest_gap_s` is a corrupt stamp if it is at either end, and refused anywhere else.
+    """
     raw = stamps_s - nominal_s
     lag = scipy.ndimage.median_filter(raw, _SMOOTHING, mode="mirror")
     # The filter also swallows a real gap just after the first stamps or before the last.
@@ -45,8 +50,8 @@ def _steady_lag(stamps_s: np.ndarray, nominal_s: np.ndarray, place: Place) -> np
     early = np.maximum.accumulate(raw[head]) - lag[head]
     late = np.minimum.accumulate(raw[tail][::-1])[::-1] - lag[tail]
     if stamps_s[0] > 0 or (len(raw) > 2 and raw[1] - raw[0] < shortest_gap):  # A lone zero is a known fault.
-        lag[head] += np.where((-early > shortest_gap) & (-early < MAX_DURATION_S), early, 0)
-    lag[tail] += np.where((late > shortest_gap) & (late < MAX_DURATION_S), late, 0)
+        lag[head] += np.where((-early > shortest_gap) & (-early < longest_gap_s), early, 0)
+    lag[tail] += np.where((late > shortest_gap) & (late < longest_gap_s), late, 0)
     steps = np.diff(lag + nominal_s)
     if (steps < -_RESET_S).any():
         at = int(np.argmax(steps < -_RESET_S))
@@ -56,14 +61,21 @@ def _steady_lag(stamps_s: np.ndarray, nominal_s: np.ndarray, place: Place) -> np
             f"the time stamps span more than the limit of {MAX_DURATION_S // 86400} days; "
             f"the largest jump is at {place(int(steps.argmax()) + 1)}"
         )
+    if (lost_s := lag[-1] - lag[0]) > longest_gap_s:
+        raise ValueError(
+            f"the gaps add up to {lost_s / 3600:.3g} h, over the limit of {longest_gap_s / 3600:g} h; "
+            f"the largest is at {place(int(steps.argmax()) + 1)}"
+        )
     return lag
 
 
-def regularise(stamps_s: np.ndarray, values: np.ndarray, place: Place) -> Stream:
+def regularise(
+    stamps_s: np.ndarray, values: np.ndarray, place: Place, longest_gap_s: float = MAX_DURATION_S
+) -> Stream:
     """Resamples (channels, time) `values` by their stamps. `place` names an index in error messages."""
     index = np.arange(len(stamps_s))
     period = typical_period(stamps_s, index)
-    lag = _steady_lag(stamps_s, index * period, place)
+    lag = _steady_lag(stamps_s, index * period, place, longest_gap_s)
     start_s = float(lag[0])
     times = np.maximum.accumulate(lag - start_s + index * period)
     slope, intercept = np.polyfit(index, times, 1)
@@ -102,12 +114,14 @@ class BlockGrid(NamedTuple):
         return int(self.position[-1] + self.first[-1] - self.first[-2])
 
 
-def lay_blocks(stamps_s: np.ndarray, edges: np.ndarray, sampling_rate: float, place: Place) -> BlockGrid:
+def lay_blocks(
+    stamps_s: np.ndarray, edges: np.ndarray, sampling_rate: float, place: Place, longest_gap_s: float
+) -> BlockGrid:
     """Lays stamped blocks of sound on a grid. Block i holds samples `edges[i]` to `edges[i + 1]`.
 
     Interpolating would colour the sound, so blocks stay end to end until the stamps clearly disagree.
     """
-    lag = _steady_lag(stamps_s, edges[:-1] / sampling_rate, place)
+    lag = _steady_lag(stamps_s, edges[:-1] / sampling_rate, place, longest_gap_s)
     blocks, lags = [], []
     block = 0
     while block < len(lag):

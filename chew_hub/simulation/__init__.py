@@ -5,6 +5,7 @@ from chew_hub.simulation.earbuds import CONDITIONS, simulate_earbuds
 from chew_hub.simulation.glasses import simulate_ocosense
 from chew_hub.simulation.meals import ACTIVITIES, FOODS, Script, script_activity, script_meal, script_take
 from chew_hub.simulation.sounds import SoundBank
+from chew_hub.simulation.table import simulate_table
 from chew_hub.simulation.wearers import Wearer
 from chew_hub.simulation.wrist import simulate_watch_and_glasses
 
@@ -22,5 +23,6 @@ __all__ = [
     "script_take",
     "simulate_earbuds",
     "simulate_ocosense",
+    "simulate_table",
     "simulate_watch_and_glasses",
 ]

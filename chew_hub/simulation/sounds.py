@@ -18,6 +18,10 @@ from chew_hub.simulation import synthesis
 from chew_hub.simulation.noise import add_at, amplitude, faded, unit_rms
 from chew_hub.simulation.synthesis import RATE
 
+CREDIT = (
+    "LibriSpeech (Panayotov et al., CC BY 4.0); gezortenplotz (CC BY); Kevin MacLeod (CC BY 3.0); and the "
+    "Freesound authors in chew_hub's sound credits, some of whose clips came through ESC-50 (CC BY-NC)"
+)
 _SYNTHETIC: dict[str, list[Callable[[Generator, int], np.ndarray]]] = {
     "speech": [synthesis.voice],
     "swallowing": [synthesis.gulps],

@@ -144,6 +144,47 @@ def breaths(rng: Generator, length: int) -> np.ndarray:
     return coloured(track, random_shape(rng, 4, (-4, 1)))
 
 
+def typing(rng: Generator, length: int) -> np.ndarray:
+    """Keys or buttons: each press and release is a click with the same few resonances."""
+    decay_s, keys = log_uniform(rng, 0.002, 0.012), []
+    for _ in range(4):
+        click = ring(rng, 300, 3800, decay_s, 8)
+        click += white(rng, len(click)) * np.abs(click) * rng.uniform(0, 1.5)
+        key = np.pad(click, (0, RATE // 5))
+        add_at(key, click * rng.uniform(0.2, 0.9), round(rng.uniform(0.05, 0.13) * RATE))
+        keys.append(key)
+    return _repeated(rng, length, log_uniform(rng, 0.12, 0.7), 0.6, lambda: keys[rng.integers(len(keys))])
+
+
+def rustling(rng: Generator, length: int) -> np.ndarray:
+    """Paper or plastic, which crackles like food but keeps no beat."""
+    crackle = rng.uniform(0.4, 1.4)
+    return _repeated(
+        rng,
+        length,
+        rng.uniform(0.8, 2.5),
+        0.7,
+        lambda: burst(rng, log_uniform(rng, 0.5, 2.5), rng.uniform(0.1, 0.9), crackle),
+    )
+
+
+def scrubbing(rng: Generator, length: int) -> np.ndarray:
+    """A brush or a pencil, going to and fro faster than a jaw."""
+    period_s, crackle = rng.uniform(0.14, 0.33), rng.uniform(0, 0.5)
+    track = _repeated(
+        rng, length, period_s, 0.12, lambda: burst(rng, period_s * rng.uniform(0.7, 1.2), 0.5, crackle)
+    )
+    return coloured(track, random_shape(rng, 5, (-1, 5)))
+
+
+def footsteps(rng: Generator, length: int) -> np.ndarray:
+    """A heel and a toe on a floor that rings, in a room."""
+    step = ring(rng, 70, 900, log_uniform(rng, 0.01, 0.05), 6)
+    step = np.pad(step + white(rng, len(step)) * np.abs(step) * rng.uniform(0, 0.6), (0, RATE // 5))
+    add_at(step, step.copy() * rng.uniform(0, 0.7), round(rng.uniform(0.05, 0.16) * RATE))
+    return reverberated(rng, _repeated(rng, length, rng.uniform(0.45, 1.1), 0.06, lambda: step))
+
+
 def reverberated(rng: Generator, x: np.ndarray) -> np.ndarray:
     time = _seconds(round(rng.uniform(0.05, 0.4) * RATE))
     tail = white(rng, len(time)) * np.exp(-6 * time / time[-1])

@@ -19,6 +19,7 @@ from chew_hub.recording import Recording
 from chew_hub.signal.resampling import resample
 from chew_hub.simulation import FOODS, SoundBank
 from chew_hub.simulation.air_microphone import simulate_air_microphone
+from chew_hub.simulation.sounds import CREDIT
 from chew_hub.simulation.study import protocol
 from chew_hub.simulation.wearers import training_wearers
 from chew_hub.training.calibration.prior import store_anchors, store_take_covariance
@@ -81,6 +82,8 @@ class BundledChewingSide:
             raise ValueError("this recipe needs the folder of open sounds: --set sounds=DIR")
         config = EarContrastConfig(
             checkpoint_name="chewing-side",
+            licence="cc-by-4.0",
+            credit=CREDIT,
             trained_on="simulated earbud wearers and real air-microphone sounds; sides from simulation only",
         )
         extractor, seeds = EarContrastFeatureExtractor(), training_wearers(self.wearers, self.seed)

@@ -39,7 +39,9 @@ class BundledOcoChewing:
     seed: int = 0
 
     def train(self) -> tuple[JawRhythmForChewing, JawRhythmFeatureExtractor]:
-        config = JawRhythmConfig(checkpoint_name="oco-chewing", trained_on="simulated jaw motion only")
+        config = JawRhythmConfig(
+            checkpoint_name="oco-chewing", licence="apache-2.0", trained_on="simulated jaw motion only"
+        )
         extractor, seeds = JawRhythmFeatureExtractor(), training_wearers(self.wearers + self.days, self.seed)
         train = simulated_windows(_wearer_rows, seeds[: self.wearers], extractor, config)
         set_seed(self.seed)

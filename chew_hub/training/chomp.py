@@ -1,6 +1,5 @@
 """CHOMP's training schedule: each sensor alone, then the fusion head on frozen backbones, then all of it."""
 
-import tempfile
 from dataclasses import dataclass
 
 import datasets
@@ -9,13 +8,17 @@ from transformers import set_seed
 
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
 from chew_hub.training.fitting import fit
-from chew_hub.training.folds import StudyRecipe, describe_study, has_real_kinds, validation_split
+from chew_hub.training.methods import Outcome, StudyRecipe
+from chew_hub.training.studies import describe_study, has_real_kinds, validation_split
 from chew_hub.training.windows import window_dataset
 
 
 @dataclass(frozen=True)
 class ChompRecipe(StudyRecipe):
-    """The defaults are the paper's."""
+    """The defaults are the paper's, except that a test person's own statistics are only used if asked for.
+
+    `test_statistics` is "training", the training people's, or "own" as in the paper.
+    """
 
     sensors: tuple[str, ...] = ("mic", "bone", "imu")
     single_epochs: int = 100
@@ -26,18 +29,24 @@ class ChompRecipe(StudyRecipe):
     batch_size: int = 64
     patience: int = 20
     validation_share: float = 0.2
+    test_statistics: str = "training"
     seed: int = 0
+
+    def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> Outcome:
+        if self.test_statistics not in ("training", "own"):
+            raise ValueError(f"test_statistics must be training or own, not {self.test_statistics!r}")
+        model, extractor = self.train(train)
+        if self.test_statistics == "training":
+            extractor = extractor.for_wearer(map(extractor.prepare, train.with_format("numpy")))
+        return self.predict(model, extractor, test)
 
     def train(self, study: datasets.Dataset) -> tuple[ChompForChewingSide, ChompFeatureExtractor]:
         config, extractor = ChompConfig(sensors=list(self.sensors)), ChompFeatureExtractor(self.sensors)
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            windows = window_dataset(study, extractor, config, folder)
-            splits = validation_split(windows, self.validation_share, self.seed)
-            singles = {name: self._train_single(name, splits) for name in self.sensors}
-            model = (
-                singles[self.sensors[0]] if len(singles) == 1 else self._train_fusion(config, singles, splits)
-            )
-            model.config.kinds_from_real_data = has_real_kinds(study, windows, config)
+        windows = window_dataset(study, extractor, config)
+        splits = validation_split(windows, self.validation_share, self.seed)
+        singles = {name: self._train_single(name, splits) for name in self.sensors}
+        model = singles[self.sensors[0]] if len(singles) == 1 else self._train_fusion(config, singles, splits)
+        model.config.kinds_from_real_data = has_real_kinds(study, windows, config)
         model.config.trained_on = describe_study(study, "earbud")
         return model, extractor
 

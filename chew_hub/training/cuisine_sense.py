@@ -1,6 +1,5 @@
 """CuisineSense's training: both stages on eating alone, then a search for the gate's mask and threshold."""
 
-import tempfile
 from dataclasses import dataclass
 
 import datasets
@@ -14,8 +13,8 @@ from chew_hub.models.cuisine_sense import (
     CuisineSenseForCuisine,
 )
 from chew_hub.training.fitting import column, encode_windows, fit, stored_batches
-from chew_hub.training.folds import (
-    StudyRecipe,
+from chew_hub.training.methods import StudyRecipe
+from chew_hub.training.studies import (
     describe_study,
     has_real_kinds,
     study_labels,
@@ -63,20 +62,19 @@ class CuisineSenseRecipe(StudyRecipe):
             setattr(config, name, max(1, round(getattr(config, name) * self.scale)))
         set_seed(self.seed)
         model = CuisineSenseForCuisine(config)
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            windows = window_dataset(study, extractor, config, folder)
-            train, validation = validation_split(windows, self.validation_share, self.seed)
-            eating = train.select(np.flatnonzero(column(train, "labels") != config.num_labels - 1))
-            fit(
-                model,
-                eating,
-                epochs=self.epochs,
-                batch_size=self.batch_size,
-                learning_rate=self.learning_rate,
-                seed=self.seed,
-            )
-            tune_gate(model, validation)
-            config.kinds_from_real_data = has_real_kinds(study, windows, config)
+        windows = window_dataset(study, extractor, config)
+        train, validation = validation_split(windows, self.validation_share, self.seed)
+        eating = train.select(np.flatnonzero(column(train, "labels") != config.num_labels - 1))
+        fit(
+            model,
+            eating,
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            seed=self.seed,
+        )
+        tune_gate(model, validation)
+        config.kinds_from_real_data = has_real_kinds(study, windows, config)
         return model, extractor
 
 

@@ -1,6 +1,5 @@
-"""One training run on Trainer, and running a model over stored windows."""
+"""Training a window classifier, and running it over stored windows."""
 
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,9 +7,10 @@ import datasets
 import numpy as np
 import torch
 from sklearn.metrics import f1_score
-from transformers import EarlyStoppingCallback, Trainer, TrainingArguments
+from transformers import EarlyStoppingCallback
 
 from chew_hub.models.modeling import Encoding, WindowClassifier
+from chew_hub.training.running import ONE_CYCLE, run_trainer
 
 
 class _WholeBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
@@ -72,40 +72,22 @@ def fit(
     """
     if len(train) % batch_size == 1:  # Batch normalisation needs two windows.
         train = train.skip(1)
-    with tempfile.TemporaryDirectory() as folder:
-        settings = TrainingArguments(
-            folder,
-            num_train_epochs=epochs,
-            per_device_train_batch_size=batch_size,
-            per_device_eval_batch_size=64,
-            learning_rate=learning_rate,
-            lr_scheduler_type="cosine" if one_cycle else "constant",
-            warmup_steps=0.03 if one_cycle else 0,
-            weight_decay=0.05 if one_cycle else 0.0,
-            max_grad_norm=0.0,
-            seed=seed,
-            eval_strategy="epoch" if validation else "no",
-            logging_strategy="epoch",
-            save_strategy="epoch" if patience else "no",
-            load_best_model_at_end=bool(patience),
-            metric_for_best_model="macro_f1" if by_macro_f1 else "loss",
-            prediction_loss_only=not by_macro_f1,
-            save_total_limit=1,
-            save_only_model=True,
-            remove_unused_columns=False,
-            dataloader_pin_memory=torch.cuda.is_available(),
-            report_to="none",
-        )
-        Trainer(
-            model,
-            settings,
-            data_collator=_as_it_is,
-            train_dataset=_WholeBatches(train),
-            eval_dataset=_WholeBatches(validation) if validation else None,
-            compute_metrics=_macro_f1 if by_macro_f1 else None,
-            callbacks=[EarlyStoppingCallback(patience)] if patience else None,
-        ).train()
-    model.eval()
+    run_trainer(
+        model,
+        _WholeBatches(train),
+        _WholeBatches(validation) if validation else None,
+        collator=_as_it_is,
+        compute_metrics=_macro_f1 if by_macro_f1 else None,
+        callbacks=[EarlyStoppingCallback(patience)] if patience else [],
+        num_train_epochs=epochs,
+        per_device_train_batch_size=batch_size,
+        per_device_eval_batch_size=64,
+        learning_rate=learning_rate,
+        seed=seed,
+        load_best_model_at_end=bool(patience),
+        metric_for_best_model="macro_f1" if by_macro_f1 else "loss",
+        **(ONE_CYCLE if one_cycle else {}),
+    )
 
 
 def stored_batches(windows: datasets.Dataset, device: torch.device) -> Iterator[dict[str, torch.Tensor]]:

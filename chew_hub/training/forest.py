@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor
-from chew_hub.training.windows import window_labels
+from chew_hub.training.windows import labelled_recordings
 
 # Sensor -> FFT size, hop length, cepstral coefficients, mel bands.
 _SPECTRA = {
@@ -68,11 +68,11 @@ class ForestBaseline:
         return truth.tolist(), classifier.predict(features).tolist()
 
     def _examples(self, study: datasets.Dataset) -> tuple[np.ndarray, np.ndarray]:
-        extractor = ChompFeatureExtractor(self.sensors)
+        extractor = ChompFeatureExtractor(
+            self.sensors, wearer_statistics={}
+        )  # The forest has its own scaler.
         features, truth = [], []
-        for row in study.with_format("numpy"):
-            recording = extractor.prepare(row)
-            labels = window_labels(recording, extractor, row["label"])
+        for _, _, recording, labels in labelled_recordings(study.with_format("numpy").__iter__, extractor):
             for span in extractor.spans(recording):
                 kept = np.isin(labels[span.windows], ChompConfig.default_labels) & extractor.usable(span)
                 by_sensor = [

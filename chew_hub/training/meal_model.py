@@ -32,7 +32,7 @@ def fit_meal_model(
     pipe, moves, sightings = pipeline_for(model, extractor), [], []
     for day in days:
         eating = in_meals(day, extractor)
-        labels = np.array([window["label"] for window in pipe(day)["windows"]])
+        labels = pipe.label_windows(day)
         moves.append((eating[:-1], eating[1:]))
         sightings.append((eating[labels != MISSING], labels[labels != MISSING] == CHEWING))
     if moves:

@@ -1,6 +1,5 @@
 """The glasses paper's training set-up."""
 
-import tempfile
 from dataclasses import dataclass
 
 import datasets
@@ -10,8 +9,9 @@ from chew_hub.models.configuration import CHEWING, MEAL
 from chew_hub.models.oco_net import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewing
 from chew_hub.models.oco_net.feature_extraction_oco_net import RATE
 from chew_hub.training.fitting import column, fit
-from chew_hub.training.folds import StudyRecipe, describe_study, validation_split
 from chew_hub.training.meal_model import fit_meal_model
+from chew_hub.training.methods import StudyRecipe
+from chew_hub.training.studies import describe_study, validation_split
 from chew_hub.training.windows import window_dataset
 
 
@@ -42,21 +42,20 @@ class OcoRecipe(StudyRecipe):
         )
         set_seed(self.seed)
         model = OcoNetForChewing(config)
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            windows = window_dataset(lab, extractor, config, folder)
-            train, validation = validation_split(windows, self.validation_share, self.seed)
-            fit(
-                model,
-                train,
-                validation,
-                epochs=self.epochs,
-                batch_size=self.batch_size,
-                learning_rate=self.learning_rate,
-                seed=self.seed,
-                patience=self.patience,
-                by_macro_f1=True,
-            )
-            seen = set(column(train, "id"))
+        windows = window_dataset(lab, extractor, config)
+        train, validation = validation_split(windows, self.validation_share, self.seed)
+        fit(
+            model,
+            train,
+            validation,
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            seed=self.seed,
+            patience=self.patience,
+            by_macro_f1=True,
+        )
+        seen = set(column(train, "id"))
         unseen = [
             row for row, name in enumerate(column(study, "id")) if MEAL in marked[row] and name not in seen
         ]

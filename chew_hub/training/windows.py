@@ -3,21 +3,24 @@
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import datasets
+import joblib
 import numpy as np
 import torch
 from datasets.arrow_writer import ArrowWriter
-from datasets.fingerprint import get_temporary_cache_files_directory
+from datasets.fingerprint import generate_random_fingerprint, get_temporary_cache_files_directory
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
+from chew_hub.datasets.base import code_digest, digest
 from chew_hub.models.configuration import MEAL, WindowClassifierConfig
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import ANY_KIND
 from chew_hub.recording import Interval, Recording
 from chew_hub.training.fitting import column
+from chew_hub.writing import atomically
 
 # CHOMP drops the windows near a swallow or a pause for the next bite, whose timing is never exact.
 INTERRUPTIONS = ("swallow", "pause", "bite")
@@ -26,6 +29,7 @@ _ORIGIN_COLUMNS = ("id", "subject")
 _ARRAYS = {2: datasets.Array2D, 3: datasets.Array3D, 4: datasets.Array4D}
 
 Row = Mapping[str, Any]
+Extractor = TypeVar("Extractor", bound=WindowFeatureExtractor)
 Batch = dict[str, np.ndarray]
 
 
@@ -45,15 +49,28 @@ def window_labels(
     return grid.labels(intervals, INTERRUPTIONS, EXCLUSION_S, extractor.label_margin_s)
 
 
+def labelled_recordings(
+    rows: Callable[[], Iterable[Row]], extractor: Extractor
+) -> Iterator[tuple[Row, Extractor, Recording, np.ndarray]]:
+    """One wearer's rows, each with the extractor for that wearer, the recording and its windows' labels.
+
+    `rows` may be called twice.
+    """
+    fitted = extractor.for_wearer(extractor.prepare(row) for row in rows())
+    for row in rows():
+        try:
+            recording = fitted.prepare(row)
+        except ValueError as error:
+            raise ValueError(f"{row['id']}: {error}") from error
+        yield row, fitted, recording, window_labels(recording, fitted, row["label"])
+
+
 def labelled_windows(
     rows: Callable[[], Iterable[Row]], extractor: WindowFeatureExtractor, config: WindowClassifierConfig
 ) -> Iterator[Batch]:
-    """The usable, labelled windows of one wearer. `rows` gives their recordings, and may be called twice."""
+    """The usable, labelled windows of one wearer."""
     label_ids = {config.unclear_label: ANY_KIND, **config.label2id}
-    fitted = extractor.for_wearer(extractor.prepare(row) for row in rows())
-    for row in rows():
-        recording = fitted.prepare(row)
-        labels = window_labels(recording, fitted, row["label"])
+    for row, fitted, recording, labels in labelled_recordings(rows, extractor):
         if unknown := set(labels) - {"", *label_ids}:
             known = ", ".join([*label_ids, *INTERRUPTIONS, MEAL])
             raise ValueError(f"{row['id']} has the label {min(unknown)!r}; expected {known}")
@@ -75,25 +92,29 @@ def _feature(values: np.ndarray) -> Any:
     return datasets.Value(dtype) if values.ndim == 1 else datasets.List(datasets.Value(dtype))
 
 
-def store_windows(batches: Iterable[Batch], folder: str | Path | None = None) -> datasets.Dataset:
-    """Writes the batches to disk, in `folder` or a temporary one, and maps them into memory.
+def _write(batches: Iterable[Batch], path: Path) -> None:
+    """An empty file if there are no batches."""
+    with atomically(path) as partial:
+        partial.touch()
+        writer = None
+        for batch in batches:
+            if writer is None:
+                features = datasets.Features({name: _feature(values) for name, values in batch.items()})
+                writer = ArrowWriter(features=features, path=str(partial))
+            writer.write_batch(batch)
+        if writer is not None:
+            writer.finalize()
 
-    The column `row` keeps each window's place in the file through any later selection.
-    """
-    path = str(Path(tempfile.mkdtemp(dir=folder or get_temporary_cache_files_directory())) / "windows.arrow")
-    writer, stored = None, 0
-    for windows in batches:
-        batch = {**windows, "row": stored + np.arange(len(windows["labels"]))}
-        stored += len(windows["labels"])
-        if writer is None:
-            writer = ArrowWriter(
-                features=datasets.Features({n: _feature(v) for n, v in batch.items()}), path=path
-            )
-        writer.write_batch(batch)
-    if writer is None:
+
+def _mapped(paths: Iterable[Path]) -> datasets.Dataset:
+    """The column `row` keeps each window's place through any later selection."""
+    parts = [datasets.Dataset.from_file(str(path)) for path in paths if path.stat().st_size]
+    if not parts:
         raise ValueError("the recordings hold no labelled window")
-    writer.finalize()
-    return datasets.Dataset.from_file(path).with_format("torch")
+    windows = datasets.concatenate_datasets(parts)
+    return windows.add_column(
+        "row", np.arange(len(windows)), new_fingerprint=generate_random_fingerprint()
+    ).with_format("torch")
 
 
 def simulated_windows(
@@ -109,7 +130,9 @@ def simulated_windows(
         return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
     made = Parallel(n_jobs=-1, return_as="generator")(map(delayed(windows_of), seeds))
-    return store_windows(tqdm(made, "Simulating wearers", len(seeds)))
+    path = Path(tempfile.mkdtemp(dir=get_temporary_cache_files_directory())) / "windows.arrow"
+    _write(tqdm(made, "Simulating wearers", len(seeds)), path)
+    return _mapped([path])
 
 
 def rows_by_subject(study: datasets.Dataset) -> Sequence[datasets.Dataset]:
@@ -127,9 +150,14 @@ def window_dataset(
 ) -> datasets.Dataset:
     """The study's labelled windows, with the model's inputs, `labels`, `id` and `subject`.
 
-    Per-wearer statistics come from `study` alone, so pass training and test recordings separately.
+    Per-wearer statistics come from `study` alone, so pass training and test recordings separately. Each
+    person's windows are cached, in `folder` or beside the `datasets` cache, and mapped from there.
     """
-    wearers = rows_by_subject(study)
-    return store_windows(
-        (b for rows in wearers for b in labelled_windows(rows.__iter__, extractor, config)), folder
-    )
+    cache = Path(folder or Path(datasets.config.HF_DATASETS_CACHE, "chew_hub_windows"))
+    settings = (extractor.to_json_string(), config.labels, config.unclear_label, code_digest())
+    paths = []
+    for rows in tqdm(rows_by_subject(study), "Features", unit="person", delay=2):
+        paths.append(cache / f"{joblib.hash((settings, digest(rows)))}.arrow")
+        if not paths[-1].exists():
+            _write(labelled_windows(rows.__iter__, extractor, config), paths[-1])
+    return _mapped(paths)

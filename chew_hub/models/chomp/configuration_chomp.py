@@ -21,6 +21,10 @@ class ChompConfig(ChewingSideConfig):
     """
 
     model_type = "chomp"
+    departures = (
+        "The paper gives its block table only in a figure, so the table is a reconstruction that matches "
+        "the published sizes. Filters whose upper edge is the Nyquist frequency are high-passes."
+    )
 
     sensors: Sequence[str] = ("mic", "bone", "imu")
     stem_channels: int = 16

@@ -21,6 +21,10 @@ class CuisineSenseConfig(CuisineConfig):
     """
 
     model_type = "cuisine_sense"
+    departures = (
+        "Widths, depths and mask ratios that the paper leaves out follow the authors' settings. The test "
+        "mask is fixed, and a motionless watch is never eating."
+    )
 
     sensors: Sequence[str] = ("watch", "glasses")
     window_size: int = 512

@@ -19,6 +19,10 @@ class EarContrastConfig(ChewingSideConfig):
     """
 
     model_type = "ear_contrast"
+    departures = (
+        "This is not CHOMP's network. It reads mel and wavelet maps merged over the ears, and finds the "
+        "side from differences between the ears that their gain does not change."
+    )
 
     hidden_size: int = 64
     embedding_size: int = 48

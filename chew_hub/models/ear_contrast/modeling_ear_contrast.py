@@ -8,7 +8,7 @@ from chew_hub.models.ear_contrast.configuration_ear_contrast import (
     MAP_SHAPES,
     EarContrastConfig,
 )
-from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.modeling import Encoding, WindowClassifier, WindowOutput
 
 _RANGE_DB = 55.0
 _SILENCE_LOGIT = -10.0
@@ -69,11 +69,13 @@ class EarContrastForChewingSide(WindowClassifier):
         )
         self.side = nn.Linear(len(CUE_GROUPS) * CUE_SIZE, 1, bias=False)
         embedding = len(MAP_SHAPES) * (config.embedding_size + 1)
-        self.calibration = Calibration(config, embedding, len(CUE_GROUPS), CUE_SIZE)
+        self.add_heads(embedding, len(CUE_GROUPS), CUE_SIZE)
         self.post_init()
 
     def confound(self, takes: list[list[Encoding]]) -> str | None:
         """Food changes the size of the cues. That could pass for side where the cues do not also reverse."""
+        if self.config.has_new_kinds:
+            return None
         contrasts = [torch.cat([take.cues[..., : CUE_SIZE // 2] for take in side]).mean(0) for side in takes]
         # The embedding is the same for both sides, so it shows what was eaten.
         left, right = (torch.stack([take.embedding.mean(0) for take in side]) for side in takes)
@@ -100,7 +102,9 @@ class EarContrastForChewingSide(WindowClassifier):
         embedding = (F.pad(embeddings, (0, 1), value=1.0) * shares[..., None]).flatten(1)
         votes = (cues * self.side.weight.view(len(CUE_GROUPS), CUE_SIZE)).sum(2) / 4
         left = votes.sum(1) / cue_mask.sum(1).clamp(min=1).sqrt()
-        encoding = Encoding(gate, torch.stack([left, -left], 1) / 2, embedding, cues, cue_mask)
+        encoding = self.with_new_kinds(
+            Encoding(gate, torch.stack([left, -left], 1) / 2, embedding, cues, cue_mask)
+        )
         if labels is None:
             return encoding
         # Each sensor must also be right alone.

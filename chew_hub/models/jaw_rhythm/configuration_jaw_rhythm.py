@@ -16,6 +16,10 @@ class JawRhythmConfig(JawConfig):
     """
 
     model_type = "jaw_rhythm"
+    departures = (
+        "This is not one of the paper's networks. It judges each channel by its rhythm alone, so that any "
+        "sensor, unit and sign will do."
+    )
 
     hidden_size: int = 192
     embedding_size: int = 48

@@ -7,7 +7,7 @@ from chew_hub.models.jaw_rhythm.configuration_jaw_rhythm import (
     RHYTHM_SIZE,
     JawRhythmConfig,
 )
-from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.modeling import Encoding, WindowClassifier, WindowOutput
 
 _FLAT_LOGIT = -12.0
 
@@ -28,7 +28,7 @@ class JawRhythmForChewing(WindowClassifier):
             *layers[0], *layers[1], nn.Linear(hidden, config.embedding_size), nn.Tanh()
         )
         self.gate = nn.Linear(config.embedding_size, 1)
-        self.calibration = Calibration(config, config.embedding_size, CUE_CHANNELS, CUE_SIZE)
+        self.add_heads(config.embedding_size, CUE_CHANNELS, CUE_SIZE)
         self.post_init()
 
     def encode(self, labels: torch.Tensor | None = None, **features: torch.Tensor) -> Encoding:
@@ -37,7 +37,9 @@ class JawRhythmForChewing(WindowClassifier):
         gate, best = torch.where(heard, self.gate(embeddings)[..., 0], _FLAT_LOGIT).max(1)
         embedding = embeddings[torch.arange(len(best)), best]
         cues = features["cues"].to(self.dtype)
-        return Encoding(gate, torch.zeros_like(gate)[:, None], embedding, cues, features["cue_mask"].bool())
+        return self.with_new_kinds(
+            Encoding(gate, torch.zeros_like(gate)[:, None], embedding, cues, features["cue_mask"].bool())
+        )
 
     def forward(
         self,

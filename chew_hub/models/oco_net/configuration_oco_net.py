@@ -29,6 +29,10 @@ class OcoNetConfig(JawConfig):
     """
 
     model_type = "oco_net"
+    departures = (
+        "The paper only cites its hidden Markov model, so that is a reconstruction. Its CNN 1D follows the "
+        "text, not the size in its Table 3."
+    )
 
     network: str = "convlstm"
     sensors: Sequence[str] = OCO_SENSORS

@@ -3,7 +3,7 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.modeling import Encoding, WindowClassifier, WindowOutput
 from chew_hub.models.oco_net.configuration_oco_net import OcoNetConfig
 
 _PLANES, _POOL, _CNN1D_STEPS = 4, 3, 8
@@ -88,8 +88,8 @@ class OcoNetForChewing(WindowClassifier):
             config.network
         ](config)
         width = config.cnn1d_hidden_size if config.network == "cnn1d" else config.hidden_size
-        self.classifier = nn.Linear(width, config.num_labels)
-        self.calibration = Calibration(config, width, 0, 0)
+        self.classifier = nn.Linear(width, len(config.default_labels))
+        self.add_heads(width, 0, 0)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -101,7 +101,9 @@ class OcoNetForChewing(WindowClassifier):
     def encode(self, labels: torch.Tensor | None = None, **features: torch.Tensor) -> Encoding:
         embedding = self.network(self.standardise(features["oco"].to(self.dtype)))
         logits, no_cues = self.classifier(embedding), embedding.new_zeros(len(embedding), 0, 0)
-        return Encoding(logits[:, 0] - logits[:, 1], logits[:, :1], embedding, no_cues, no_cues.sum(2).bool())
+        return self.with_new_kinds(
+            Encoding(logits[:, 0] - logits[:, 1], logits[:, :1], embedding, no_cues, no_cues.sum(2).bool())
+        )
 
     def forward(
         self, oco: torch.Tensor, usable: torch.Tensor | None = None, labels: torch.Tensor | None = None

@@ -15,6 +15,10 @@ class WristNetConfig(CuisineConfig):
     """
 
     model_type = "wrist_net"
+    departures = (
+        "This is not CuisineSense's U-Net and Swin. It is a small supervised ensemble on the watch alone, "
+        "averaged over the four ways of wearing it."
+    )
 
     members: int = 1
     channels: Sequence[int] = (32, 48, 64, 96, 96)

@@ -1,0 +1,110 @@
+"""Data sets that save as a Parquet folder with a card, and go to the Hub as private by default."""
+
+import functools
+import inspect
+import math
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import datasets
+from huggingface_hub import DatasetCard, DatasetCardData
+
+from chew_hub.hub import CARD, WRITTEN_BY, upload
+from chew_hub.readers.rows import ROW_FORMAT_VERSION
+from chew_hub.writing import new_folder
+
+_SHARD_BYTES = 500e6
+
+
+def _card_text(splits: Mapping[str, datasets.Dataset], title: str, description: str) -> str:
+    columns = {
+        name: {
+            value
+            for rows in splits.values()
+            if name in rows.column_names
+            for value in rows.with_format(None)[name]
+        }
+        for name in ("source", "subject")
+    }
+    description = description or next(iter(splits.values())).info.description
+    return (
+        f"\n{WRITTEN_BY}\n\n# {title}\n\n{description}\n\n"
+        f"{sum(map(len, splits.values()))} {' and '.join(sorted(filter(None, columns['source'])))} recordings of "
+        f"{len(columns['subject'])} people, in chew_hub's row format, version {ROW_FORMAT_VERSION}. A row is "
+        "one recording: `streams` holds each sensor's rate, channels, units and samples, and `intervals` its "
+        "labels, in seconds.\n"
+    )
+
+
+class _Sharing:
+    def _by_split(self) -> Mapping[str, datasets.Dataset]:
+        return self if isinstance(self, datasets.DatasetDict) else {"train": self}
+
+    def save_pretrained(
+        self, folder: str | Path, title: str = "Recordings", description: str = "", licence: str = "other"
+    ) -> None:
+        """Writes a folder that plain `datasets.load_dataset` opens."""
+        splits = self._by_split()
+        with new_folder(Path(folder)) as partial:
+            (partial / "data").mkdir()
+            for split, rows in splits.items():
+                count = max(
+                    1,
+                    min(
+                        len(rows),
+                        math.ceil(rows.data.nbytes * len(rows) / max(1, len(rows.data)) / _SHARD_BYTES),
+                    ),
+                )
+                for index in range(count):
+                    file = partial / "data" / f"{split}-{index:05}-of-{count:05}.parquet"
+                    rows.shard(count, index).to_parquet(file, batch_size=4)
+            metadata = DatasetCardData(pretty_name=title, license=licence, tags=["chew-hub"])
+            DatasetCard(f"---\n{metadata.to_yaml()}\n---\n{_card_text(splits, title, description)}").save(
+                partial / CARD
+            )
+
+    def push_to_hub(self, repo_id: str, *, private: bool | None = None, **options: Any) -> Any:
+        """Uploads that folder, in place of the same splits. The repository is private unless `private=False`."""
+        splits = self._by_split()
+        if "split" in options and isinstance(self, datasets.Dataset):
+            splits = {options.pop("split"): self}
+        with tempfile.TemporaryDirectory() as scratch:
+            RecordingSplits(splits).save_pretrained(
+                folder := Path(scratch, "rows"), repo_id.rpartition("/")[2]
+            )
+            return upload(
+                folder,
+                repo_id,
+                "dataset",
+                private,
+                delete_patterns=[f"data/{split}-*" for split in splits],
+                **options,
+            )
+
+
+class Recordings(_Sharing, datasets.Dataset):
+    """One split. What its methods give, such as a filtered copy, is as careful."""
+
+
+class RecordingSplits(_Sharing, datasets.DatasetDict):
+    pass
+
+
+def as_recordings(value: Any) -> Any:
+    if type(value) is datasets.Dataset:
+        value.__class__ = Recordings
+    elif type(value) is datasets.DatasetDict:
+        return RecordingSplits({split: as_recordings(rows) for split, rows in value.items()})
+    return value
+
+
+def _keeping_kind(method: Callable[..., Any]) -> Callable[..., Any]:
+    return functools.wraps(method)(lambda *args, **kwargs: as_recordings(method(*args, **kwargs)))
+
+
+for _kind, _stock in ((Recordings, datasets.Dataset), (RecordingSplits, datasets.DatasetDict)):
+    for _name, _method in vars(_stock).items():
+        if inspect.isfunction(_method) and not _name.startswith("_") and _name not in vars(_Sharing):
+            setattr(_kind, _name, _keeping_kind(_method))

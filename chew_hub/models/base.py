@@ -1,0 +1,91 @@
+"""What every model and feature extractor shares: exact loading, and accepting a user's input."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+from torch import nn
+from transformers import FeatureExtractionMixin, PreTrainedModel
+
+from chew_hub.readers.inputs import Rates, as_recording
+from chew_hub.readers.layout import Channels, Layout
+from chew_hub.readers.units import Units
+from chew_hub.recording import MAX_DURATION_S, Recording
+from chew_hub.signal.windows import WindowGrid
+
+
+class ChewHubModel(PreTrainedModel):
+    base_model_prefix = "classifier_base"
+    accepts_loss_kwargs = False
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if reset := getattr(module, "reset_parameters", None):
+            reset()
+
+    def with_labels(self, labels: Sequence[str]) -> Self:
+        """A copy to fine-tune for other labels. Whatever does not depend on the labels keeps its weights."""
+        config = type(self.config)(**self.config.relabelled(list(labels)))
+        model = type(self)(config)
+        own = model.state_dict()
+        kept = {
+            name: values
+            for name, values in self.state_dict().items()
+            if name in own and own[name].shape == values.shape and not name.startswith("calibration.")
+        }
+        model.load_state_dict(kept, strict=False)
+        return model.to(self.device)
+
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        loaded = super().from_pretrained(*args, **kwargs)
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        # Weights mapped from the file are not aligned in memory, which changes the last bits of the logits.
+        for tensor in (*model.parameters(), *model.buffers()):
+            tensor.data = tensor.data.clone()
+        return loaded
+
+
+class RecordingFeatureExtractor(FeatureExtractionMixin):
+    """`sampling_rates` are the streams that the model reads, each with the rate it learnt it at."""
+
+    layout: ClassVar[Layout]
+    needs_every_stream: ClassVar[bool] = False
+    longest_s: ClassVar[float] = MAX_DURATION_S
+
+    def __init__(self, sampling_rates: dict[str, int], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.sampling_rates = sampling_rates
+
+    @property
+    def shortest_s(self) -> float:
+        raise NotImplementedError
+
+    def prepare(
+        self, inputs: Any, sampling_rate: Rates = None, channels: Channels = None, units: Units = None
+    ) -> Recording:
+        """`inputs` as a recording of just the streams that the model can use, with notes on the rest."""
+        recording = as_recording(inputs, self.layout, sampling_rate, channels, units)
+        streams, notes = {}, []
+        for name, stream in recording.streams.items():
+            rate, learnt = stream.sampling_rate, self.sampling_rates.get(name)
+            if learnt is None:
+                notes.append(f"{name} was left out: this checkpoint does not use it")
+            elif rate < learnt / 2:
+                notes.append(
+                    f"{name} was left out: {rate:.4g} Hz is far below the {learnt} Hz the model learnt"
+                )
+            else:
+                streams[name] = stream
+                if rate < 0.95 * learnt:
+                    notes.append(f"{name} was upsampled from {rate:.4g} Hz to the model's {learnt} Hz")
+        if not streams or (self.needs_every_stream and len(streams) < len(self.sampling_rates)):
+            needed = (" and " if self.needs_every_stream else " or ").join(self.sampling_rates)
+            raise ValueError("; ".join([f"this checkpoint needs {needed}", *notes]))
+        recording = replace(recording, streams=streams).with_notes(*notes)
+        if not len(WindowGrid(recording.duration_s, self.shortest_s, self.shortest_s)):
+            raise ValueError(
+                f"the recording lasts {recording.duration_s:.4g} s; the minimum is {self.shortest_s:g} s"
+            )
+        if recording.duration_s > self.longest_s:
+            raise ValueError(f"the recording is longer than the limit of {self.longest_s // 86400} days")
+        return recording

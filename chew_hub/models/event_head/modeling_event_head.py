@@ -1,0 +1,124 @@
+import os
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import scipy
+import torch
+import torch.nn.functional as F
+from torch import nn
+from transformers import AutoModelForCTC, AutoTokenizer
+
+from chew_hub.models.event_head.configuration_event_head import EventHeadConfig
+from chew_hub.models.event_head.network import EventNetwork
+from chew_hub.models.speech import FRAME, Heard, SpeechEatingModel
+from chew_hub.models.speech.encoder import encoder_config, run_fast
+from chew_hub.models.speech.modeling import FrameOutput, ctc_loss
+from chew_hub.signal.gaps import true_runs
+
+# Frames of sound that the recogniser hears on both sides of speech.
+_LEAD = 20
+
+
+class EventHeadForSpeechEating(SpeechEatingModel):
+    config_class = EventHeadConfig
+
+    def __init__(self, config: EventHeadConfig) -> None:
+        super().__init__(config)
+        self.network = EventNetwork(config.width, config.dilations)
+        self.events = nn.Linear(config.width, 1 + config.num_labels)
+        self.speech = nn.Linear(config.width, 1)
+        self.recogniser = config.encoder and AutoModelForCTC.from_config(encoder_config(config.encoder))
+        self.post_init()
+
+    def with_labels(self, labels: Sequence[str]) -> Self:
+        """Events that keep their name keep what was learnt of them, and new ones start out as chews."""
+        model = super().with_labels(labels)
+        rows = [0, *(1 + self.config.label2id.get(label, 0) for label in labels)]
+        model.events.load_state_dict(
+            {name: values[rows] for name, values in self.events.state_dict().items()}
+        )
+        return model
+
+    def use_recogniser(self, name: str, revision: str = "main") -> None:
+        """Transcribes with another wav2vec2 CTC model, such as one for another language."""
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+        spelt = dict.fromkeys(tokenizer.all_special_tokens, "") | {tokenizer.word_delimiter_token: " "}
+        tokens = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+        self.recogniser, self.config.encoder = None, None
+        self.config.update(
+            {"recogniser": name, "recogniser_revision": revision, "blank_id": tokenizer.pad_token_id}
+        )
+        self.config.vocabulary = [spelt.get(token, token) for token in tokens]
+
+    def fetch_recogniser(self) -> Any:
+        if self.recogniser is None and self.config.recogniser:
+            with torch.inference_mode(False), torch.random.fork_rng([]):
+                self.recogniser = AutoModelForCTC.from_pretrained(
+                    self.config.recogniser,
+                    revision=self.config.recogniser_revision,
+                    mask_time_prob=0.0,
+                    use_safetensors=True,
+                ).to(self.device)
+            self.config.encoder = self.recogniser.config.to_diff_dict()
+        return self.recogniser
+
+    def save_pretrained(
+        self, folder: str | os.PathLike[str], with_recogniser: bool = True, **kwargs: Any
+    ) -> None:
+        """Writes the recogniser too, so that the checkpoint needs no network, unless told not to."""
+        if with_recogniser:
+            self.fetch_recogniser()
+            kwargs.pop("state_dict", None)  # Trainer's copy is from before the fetch.
+        else:
+            self.recogniser, self.config.encoder = None, None
+        super().save_pretrained(folder, **kwargs)
+
+    def forward(
+        self,
+        input_values: torch.Tensor,
+        lengths: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+        frame_labels: torch.Tensor | None = None,
+    ) -> FrameOutput:
+        """`logits` are log-probabilities of no event and of each event, then the log-odds of speech.
+
+        Clips with event times learn from those, and the others from the order of their events, by CTC.
+        """
+        hidden = self.network(input_values)
+        events, speech = self.events(hidden).float().log_softmax(2), self.speech(hidden).float()
+        logits = torch.cat([events, speech], 2)
+        if frame_labels is None:
+            return FrameOutput(logits=logits)
+        known, wanted = frame_labels >= 0, frame_labels.clamp(min=0)
+        shares = torch.cat([(1 - wanted[..., :-1].sum(2, keepdim=True)).clamp(min=0), wanted[..., :-1]], 2)
+        loss = -(shares * events * known[..., :1]).sum()
+        loss += 0.5 * F.binary_cross_entropy_with_logits(
+            speech[..., 0], wanted[..., -1], known[..., -1].float(), reduction="sum"
+        )
+        if labels is not None and (untimed := ~known[:, 0, 0]).any():
+            tokens = torch.where(
+                labels < len(self.config.vocabulary), -1, labels - len(self.config.vocabulary) + 1
+            )
+            # Counting events of any kind as well makes the rarer kinds find their moment sooner.
+            any_kind = torch.stack([events[..., 0], events[..., 1:].logsumexp(2)], 2)
+            losses = ctc_loss(events, tokens, lengths) + ctc_loss(any_kind, tokens.clamp(max=1), lengths)
+            loss += 4 * losses[untimed].sum()
+        return FrameOutput(loss=loss / known[..., -1].sum(), logits=logits)
+
+    def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
+        logits = self(samples[None]).logits[0]
+        heard = Heard(logits[:, :-1].exp(), logits[:, -1].sigmoid(), None)
+        if transcribed is None:
+            return heard
+        text = logits.new_full((len(logits), len(self.config.vocabulary)), -60.0)
+        text[:, self.config.blank_id] = 0
+        # The recogniser hears only speech: that is faster, and it cannot make words out of chewing.
+        is_speech = (heard.speech > self.config.transcribe_above).cpu().numpy()
+        wanted = np.zeros(len(logits), bool)
+        wanted[transcribed] = scipy.ndimage.maximum_filter1d(is_speech, 2 * _LEAD + 1)[transcribed]
+        for first, last in true_runs(wanted):
+            if last - first > _LEAD and (recogniser := self.fetch_recogniser()):
+                spoken = run_fast(recogniser, samples[first * FRAME : last * FRAME])
+                text[first:last, : spoken.shape[1]] = spoken.log_softmax(1)
+        return heard._replace(text=text)

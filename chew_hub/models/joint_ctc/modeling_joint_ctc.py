@@ -1,0 +1,74 @@
+from typing import Any, Self
+
+import torch
+from torch import nn
+from transformers import AutoModel
+
+from chew_hub.models.joint_ctc.configuration_joint_ctc import JointCtcConfig
+from chew_hub.models.speech import FRAME, Heard, SpeechEatingModel
+from chew_hub.models.speech.encoder import encoder_config, encoder_input, run_fast
+from chew_hub.models.speech.modeling import FrameOutput, ctc_loss
+
+
+class JointCtcForSpeechEating(SpeechEatingModel):
+    config_class = JointCtcConfig
+
+    def __init__(self, config: JointCtcConfig, encoder: Any = None) -> None:
+        super().__init__(config)
+        stored = config.encoder or {"model_type": "wav2vec2"}
+        self.encoder = encoder or AutoModel.from_config(encoder_config(stored))
+        layers: list[nn.Module] = []
+        width = self.encoder.config.hidden_size
+        for _ in range(config.head_layers):
+            layers += [nn.Linear(width, config.head_width), nn.BatchNorm1d(config.head_width), nn.LeakyReLU()]
+            layers.append(nn.Dropout(config.head_dropout))
+            width = config.head_width
+        self.head = nn.Sequential(*layers, nn.Linear(width, len(config.vocabulary) + config.num_labels))
+        self.post_init()
+        self.encoder.freeze_feature_encoder()
+
+    @classmethod
+    def from_encoder(cls, name: str, **settings: Any) -> Self:
+        """A new head on a pretrained wav2vec2 encoder. `settings` go into the config."""
+        # The paper augments the waveform, and neither masks frames nor drops layers.
+        encoder = AutoModel.from_pretrained(name, mask_time_prob=0.0, layerdrop=0.0, use_safetensors=True)
+        return cls(JointCtcConfig(encoder=encoder.config.to_diff_dict(), **settings), encoder)
+
+    def forward(
+        self,
+        input_values: torch.Tensor,
+        lengths: torch.Tensor | None = None,
+        labels: torch.Tensor | None = None,
+        frame_labels: torch.Tensor | None = None,
+    ) -> FrameOutput:
+        """`logits` are log-probabilities of the vocabulary, then of the events. Times are not used."""
+        self.encoder.freeze_feature_encoder()  # Loading a checkpoint thaws it.
+        values, mask = encoder_input(input_values, lengths), None
+        # Encoders with group normalisation were trained without a mask.
+        if lengths is not None and self.encoder.config.feat_extract_norm == "layer":
+            padding = values.shape[1] - input_values.shape[1]
+            mask = (torch.arange(values.shape[1], device=values.device) < lengths[:, None] + padding).long()
+        hidden = self.encoder(values, attention_mask=mask)[0]
+        frames = torch.arange(hidden.shape[1], device=hidden.device).expand(len(hidden), -1)
+        is_sound = frames >= 0 if lengths is None else frames < lengths[:, None] // FRAME
+        scored = self.head(hidden[is_sound]).float().log_softmax(1)
+        logits = scored.new_zeros(*is_sound.shape, scored.shape[1]).index_put((is_sound,), scored)
+        if labels is None:
+            return FrameOutput(logits=logits)
+        losses = ctc_loss(logits, labels, lengths, self.config.blank_id)
+        return FrameOutput(loss=(losses / (labels >= 0).sum(1).clamp(min=1)).mean(), logits=logits)
+
+    def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
+        logits = self.head(run_fast(self.encoder, samples).to(self.head[-1].weight.dtype)).float()
+        characters, events = logits.softmax(1).split([len(self.config.vocabulary), self.config.num_labels], 1)
+        blank = self.config.blank_id
+        heard = Heard(
+            torch.cat([characters.sum(1, keepdim=True), events], 1),
+            characters.sum(1) - characters[:, blank],
+            None,
+        )
+        if transcribed is None:
+            return heard
+        text = characters.clone()
+        text[:, blank] += events.sum(1)
+        return heard._replace(text=text.clamp(min=1e-30).log())

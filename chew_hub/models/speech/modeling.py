@@ -1,0 +1,56 @@
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from transformers.utils import ModelOutput
+
+from chew_hub.models.base import ChewHubModel
+from chew_hub.models.speech.configuration import FRAME
+
+PADDING = -100
+
+
+class Heard(NamedTuple):
+    """One row for each frame of a chunk."""
+
+    events: torch.Tensor  # (frames, 1 + labels) probabilities; the first is no event
+    speech: torch.Tensor  # (frames,) probability
+    text: torch.Tensor | None  # (frames, vocabulary) log-probabilities
+
+
+@dataclass
+class FrameOutput(ModelOutput):
+    loss: torch.Tensor | None = None
+    logits: torch.Tensor | None = None
+
+
+class SpeechEatingModel(ChewHubModel):
+    """Subclasses implement `forward` for training and `listen` for the pipeline.
+
+    `forward` takes `input_values`, their `lengths` in samples, the `labels` as token ids, and
+    `frame_labels`: for each frame, how much it is each event, and speech. Unknown values are PADDING.
+    """
+
+    main_input_name = "input_values"
+
+    def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
+        """Text is needed for the frames `transcribed` only, and is not computed if that is None."""
+        raise NotImplementedError
+
+
+def ctc_loss(
+    log_probs: torch.Tensor, labels: torch.Tensor, lengths: torch.Tensor | None, blank: int = 0
+) -> torch.Tensor:
+    """Each clip's loss. `log_probs` is (batch, frames, tokens); negative labels are left out."""
+    frames = torch.full((len(labels),), log_probs.shape[1]) if lengths is None else lengths // FRAME
+    is_token = labels >= 0
+    return F.ctc_loss(
+        log_probs.float().transpose(0, 1),
+        labels[is_token],
+        frames,
+        is_token.sum(1),
+        blank,
+        "none",
+        zero_infinity=True,
+    )

@@ -1,0 +1,91 @@
+"""What the plots share: their look, their time axis, and their SVG."""
+
+import io
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from chew_hub.pipelines.results import Result
+from chew_hub.report.clock import Clock
+
+WIDTH, INK, GAP = 9.0, "#333333", "#d9d9d9"
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+_PALETTE = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#8c6d31",
+    "#7570b3",
+    "#a6a600",
+    "#1b4f5c",
+)
+_FIXED = {"left": 0, "right": 1, "chewing": 2, "chew": 2, "speech": 0, "word": 0, "swallow": 5, "meal": 1}
+_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 172800)
+
+
+class Plot(Figure):
+    """A figure that a notebook shows, and that pyplot does not keep alive."""
+
+    def __init__(self, height: float, left: float = 1.1, bottom: float = 0.55, top: float = 0.15) -> None:
+        super().__init__((WIDTH, height))
+        # Fixed margins, in inches: an automatic layout would draw everything twice.
+        self.subplots_adjust(left / WIDTH, bottom / height, 0.97, 1 - top / height)
+
+    def _repr_svg_(self) -> str:
+        text = io.StringIO()
+        with (
+            matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "chew_hub"}),
+            warnings.catch_warnings(),
+        ):
+            warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, in its own fonts.
+            self.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        return "<svg" + text.getvalue().partition("<svg")[2]
+
+
+def colour(label: str, labels: Sequence[str] = ()) -> str:
+    return _PALETTE[_FIXED.get(label, labels.index(label) if label in labels else 0) % len(_PALETTE)]
+
+
+def margin_for(labels: Iterable[str]) -> float:
+    """Inches that fit these row names."""
+    return max([0.9, *(0.25 + 0.08 * len(clipped(label)) for label in labels)])
+
+
+def clipped(label: str) -> str:
+    label = "".join(filter(str.isprintable, label))
+    return label if len(label) <= 28 else label[:27] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def plain(axes: Any) -> Any:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=9)
+    return axes
+
+
+def name_rows(axes: Any, labels: Sequence[str]) -> None:
+    axes.set_yticks(range(len(labels)), list(map(clipped, labels)), parse_math=False)
+    axes.set_ylim(max(1, len(labels)) - 0.4, -0.6)
+
+
+def draw_stretches(axes: Any, parts: Iterable[Result], row: int, fill: str) -> None:
+    """With an outline, so that a short one still shows in a long recording."""
+    spans = [(part["start"], part["end"] - part["start"]) for part in parts]
+    axes.broken_barh(spans, (row - 0.35, 0.7), color=fill, linewidth=0.5)
+
+
+def time_axis(axes: Any, clock: Clock, start_s: float, end_s: float, ticks: int = 8) -> None:
+    step = next((step for step in _STEPS_S if (end_s - start_s) / step <= ticks), _STEPS_S[-1])
+    times = np.arange(start_s + -(start_s + clock.since_midnight_s) % step, end_s + 1e-6, step)
+    names = [clock.show(time, step < 60) for time in times]
+    if clock.has_date and end_s - start_s > 86400:
+        names = [f"{clock.at(time + 1):%d %b} {name}" for time, name in zip(times, names, strict=True)]
+    axes.set_xticks(times, names)
+    axes.set_xlim(start_s, end_s)
+    axes.set_xlabel(clock.caption, fontsize=9)

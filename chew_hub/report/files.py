@@ -1,0 +1,65 @@
+"""One recording's folder of outputs."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from chew_hub.pipelines.results import Result
+from chew_hub.recording import Recording
+from chew_hub.report.clock import Clock
+from chew_hub.report.measures import stretches
+from chew_hub.report.pages import recording_page
+from chew_hub.writing import write_csv, write_text
+
+RESULT, PAGE, LABELS = "result.json", "report.html", "labels.txt"
+_TABLES = ("windows", "segments", "events")
+PROVENANCE = ("version", "checkpoint", "options")
+
+
+def label_track(result: Result, run: Mapping[str, str]) -> str:
+    """For Audacity's File > Import > Labels."""
+    marks = stretches(result) + [part for part in result["segments"] if "bouts" in part] + result["events"]
+    opening = {"start": 0, "end": 0, "label": "# chew_hub {version}; {checkpoint}; {options}".format(**run)}
+    return "".join(
+        f"{mark['start']:.6f}\t{mark['end']:.6f}\t{' '.join(mark.get('text', mark['label']).split())}\n"
+        for mark in sorted([opening, *marks], key=lambda mark: mark["start"])
+    )
+
+
+def write_outputs(
+    folder: Path,
+    result: Result,
+    recording: Recording,
+    title: str,
+    run: Mapping[str, Any],
+    timezone: str | None = None,
+) -> None:
+    """result.json goes last, so a folder that has it is whole. It holds the result, and `run`."""
+    provenance, clock = {name: run[name] for name in PROVENANCE}, Clock.of(recording.start_time, timezone)
+    page = recording_page(result, recording, title, provenance, timezone)
+    (folder / RESULT).unlink(missing_ok=True)
+    write_text(folder / PAGE, page)
+    write_text(folder / LABELS, label_track(result, provenance))
+    for name in _TABLES:
+        rows = [
+            {key: value for key, value in part.items() if not isinstance(value, list)}
+            | ({"clock_time": clock.stamp(part["start"])} if clock.start else {})
+            | provenance
+            for part in result[name]
+        ]
+        write_csv(folder / f"{name}.csv", rows, ("start", "end", "label"), PROVENANCE)
+    write_text(folder / RESULT, json.dumps({**result, "run": run}, allow_nan=False))
+
+
+def finished_result(folder: Path, key: str) -> Result | None:
+    """What an earlier run with this key wrote, if all of it is still there."""
+    if not all(
+        (folder / name).is_file() for name in (RESULT, PAGE, LABELS, *(f"{table}.csv" for table in _TABLES))
+    ):
+        return None
+    try:
+        saved = json.loads((folder / RESULT).read_bytes())
+    except ValueError:
+        return None
+    return saved if saved.get("run", {}).get("key") == key else None

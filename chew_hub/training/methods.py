@@ -1,0 +1,51 @@
+"""What cross-validation asks of a recipe, and how the window tasks answer."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import datasets
+import numpy as np
+
+from chew_hub.metrics.window_f1 import WindowF1
+from chew_hub.models.configuration import MISSING
+from chew_hub.pipelines import pipeline_for
+from chew_hub.training.windows import labelled_recordings, rows_by_subject
+
+# What is true and what was predicted, item by item, as plain values.
+Outcome = tuple[list[Any], list[Any]]
+# Trains on the first study and tests on the second.
+Method = Callable[[datasets.Dataset, datasets.Dataset], Outcome]
+
+
+class StudyRecipe:
+    """A way to train on a study. Calling it makes it a method for `cross_validate`."""
+
+    guess_name: ClassVar[str] = "commonest label"
+
+    def train(self, study: datasets.Dataset) -> tuple[Any, Any]:
+        """The model and its feature extractor."""
+        raise NotImplementedError
+
+    def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> Outcome:
+        return self.predict(*self.train(train), test)
+
+    def predict(self, model: Any, extractor: Any, study: datasets.Dataset) -> Outcome:
+        """Through the pipeline, for each labelled window. A food that training never saw is `unknown_food`."""
+        config, truth, predicted = model.config, [], []
+        stranger = config.unclear_label if config.takes_new_kinds else ""
+        for rows in rows_by_subject(study):
+            for _, fitted, recording, labels in labelled_recordings(rows.__iter__, extractor):
+                found = pipeline_for(model, fitted).label_windows(recording)
+                labels[(labels != "") & ~np.isin(labels, config.labels)] = stranger
+                scored = (labels != "") & (found != MISSING)
+                truth += labels[scored].tolist()
+                predicted += found[scored].tolist()
+        return truth, predicted
+
+    def score(self, truth: list[Any], predicted: list[Any]) -> dict[str, Any]:
+        return WindowF1().compute(references=truth, predictions=predicted)
+
+    def guess(self, seen: list[Any], truth: list[Any]) -> list[Any]:
+        """The baseline's prediction for each item of `truth`, knowing only the truth of the other folds."""
+        return [Counter(seen).most_common(1)[0][0]] * len(truth)

@@ -1,0 +1,135 @@
+"""Training the event head on a study, from event times or from their order alone."""
+
+from dataclasses import dataclass, replace
+
+import datasets
+import numpy as np
+from numpy.random import Generator
+from transformers import set_seed
+
+from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
+from chew_hub.models.speech import RATE, SPEECH, SpeechEatingConfig, SpeechEatingFeatureExtractor
+from chew_hub.models.speech.encoder import has_fast_bfloat16
+from chew_hub.pipelines import CHECKPOINTS
+from chew_hub.simulation.clips import Clip, cut_intervals, levelled, through_microphone
+from chew_hub.simulation.noise import add_at
+from chew_hub.training.running import ONE_CYCLE, processes, run_trainer
+from chew_hub.training.speech.corpus import Corpus
+from chew_hub.training.speech.examples import Examples, FreshExamples, collate
+from chew_hub.training.speech.scoring import SpeechRecipe
+from chew_hub.training.speech.segments import label_initiated_segment
+
+RECOGNISER, RECOGNISER_REVISION = "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+_CLIP_S = 6.0
+
+
+def fit_head(
+    model: EventHeadForSpeechEating, examples: Examples, epochs: int, learning_rate: float, seed: int
+) -> None:
+    run_trainer(
+        model,
+        examples,
+        collator=collate,
+        callbacks=[FreshExamples(examples)],
+        num_train_epochs=epochs,
+        per_device_train_batch_size=16,
+        learning_rate=learning_rate,
+        max_grad_norm=1.0,
+        bf16=has_fast_bfloat16(processes().device),
+        seed=seed,
+        **ONE_CYCLE,
+    )
+
+
+class _Excerpts:
+    """Stretches of the study at varied speed, through varied microphones, some with talk over the eating."""
+
+    def __init__(self, corpus: Corpus, is_weak: bool) -> None:
+        self.clips, self.speech, self.is_weak = corpus.clips, corpus.speech, is_weak
+        self.weights = np.sqrt([clip.duration_s for clip in self.clips])
+
+    def __call__(self, rng: Generator, place: int) -> Clip:
+        clip = self._excerpt(
+            rng, self.clips[rng.choice(len(self.clips), p=self.weights / self.weights.sum())]
+        )
+        clip = clip.at_speed(np.exp(rng.uniform(-0.12, 0.12)))
+        samples, intervals = levelled(clip.samples), clip.intervals
+        if self.speech and not clip.text and rng.random() < 0.15:
+            talk = self._excerpt(rng, self.speech[rng.integers(len(self.speech))])
+            if all(interval.label == SPEECH for interval in talk.intervals):
+                add_at(samples, levelled(talk.samples, rng.uniform(-6, 10)), 0)
+                intervals += talk.intervals
+        return replace(
+            clip,
+            samples=through_microphone(rng, samples, 0.1) if rng.random() < 0.5 else samples,
+            intervals=intervals,
+        )
+
+    def _excerpt(self, rng: Generator, clip: Clip) -> Clip:
+        if not clip.is_timed:
+            return clip
+        if self.is_weak and clip.tokens and not clip.text:
+            index = rng.integers(len(clip.intervals))
+            pause_s = clip.intervals[index].start - (clip.intervals[index - 1].end if index else 0)
+            segment = label_initiated_segment(clip, index, _CLIP_S, rng.random() * np.clip(pause_s, 0, 2))
+            return replace(segment, intervals=(), is_timed=False)
+        start = rng.integers(max(1, len(clip.samples) - round(_CLIP_S * RATE)))
+        samples = clip.samples[start : start + round(_CLIP_S * RATE)]
+        return replace(clip, samples=samples, intervals=cut_intervals(clip.intervals, start / RATE, _CLIP_S))
+
+
+def clip_dataset(
+    study: datasets.Dataset,
+    extractor: SpeechEatingFeatureExtractor,
+    config: SpeechEatingConfig,
+    count: int = 2000,
+    seed: int = 0,
+) -> Examples:
+    """`count` augmented excerpts of the study, to fine-tune an event head with Trainer and `collate`."""
+    return Examples(_Excerpts(Corpus.of(study, extractor, config.labels), False), count, config, seed)
+
+
+@dataclass(frozen=True)
+class HeadRecipe(SpeechRecipe):
+    """Fine-tunes the bundled head, or with `start=scratch` a new one, or the checkpoint that `start` names.
+
+    `labels=weak` uses only the order of events, as the paper does. `events` are by default the study's own.
+    """
+
+    start: str = "bundled"
+    labels: str = "strong"
+    events: tuple[str, ...] = ()
+    recogniser: str = RECOGNISER
+    epochs: int = 5
+    clips: int = 1600
+    learning_rate: float = 1e-3
+    seed: int = 0
+
+    def train(self, study: datasets.Dataset) -> tuple[EventHeadForSpeechEating, SpeechEatingFeatureExtractor]:
+        if self.labels not in ("strong", "weak"):
+            raise ValueError(f"labels must be strong or weak, not {self.labels!r}")
+        extractor = SpeechEatingFeatureExtractor()
+        corpus = Corpus.of(study, extractor, self.events or None)
+        if not (events := self.events or corpus.events):
+            raise ValueError("the study has no labelled events")
+        set_seed(self.seed)
+        model = EventHeadForSpeechEating(EventHeadConfig(id2label=dict(enumerate(events))))
+        trained_on = self.describe(study)
+        if self.start != "scratch":
+            start = CHECKPOINTS / "speech-eating" if self.start == "bundled" else self.start
+            model = EventHeadForSpeechEating.from_pretrained(start).with_labels(events)
+            trained_on += f"; before that, {model.config.trained_on}"
+        model.config.trained_on = trained_on
+        # Trainer's checkpoints need not hold the recogniser, which does not change.
+        model.recogniser, model.config.encoder, model.config.recogniser = None, None, ""
+        examples = Examples(_Excerpts(corpus, self.labels == "weak"), self.clips, model.config, self.seed)
+        fit_head(model, examples, self.epochs, self.learning_rate, self.seed)
+        if self.labels == "weak" or not all(clip.is_timed for clip in corpus.clips):
+            model.config.update({"event_pooling_s": 0.4, "event_dip": 0.2})
+        # A head that has not heard speech lately cannot be trusted to say where it is.
+        model.config.transcribe_above *= bool(corpus.speech)
+        if self.recogniser:
+            model.use_recogniser(
+                self.recogniser, RECOGNISER_REVISION if self.recogniser == RECOGNISER else "main"
+            )
+        return model, extractor

@@ -1,0 +1,48 @@
+"""Facts about a study: who is in it, what its labels are, and which part validates."""
+
+from collections.abc import Sequence
+
+import datasets
+import numpy as np
+from sklearn.model_selection import GroupShuffleSplit
+
+from chew_hub.models.configuration import MEAL, OTHER, WindowClassifierConfig
+from chew_hub.models.cuisine import UNKNOWN_FOOD
+from chew_hub.training.fitting import column
+from chew_hub.training.windows import INTERRUPTIONS
+
+
+def describe_study(study: datasets.Dataset, device: str) -> str:
+    sources, people = sorted(set(column(study, "source"))), len(set(column(study, "subject")))
+    return f"{' and '.join(sources)} {device} recordings of {people} wearer{'s' * (people != 1)}"
+
+
+def study_labels(study: datasets.Dataset) -> dict[int, str]:
+    """`id2label` for the kinds that the study names, with `other` last."""
+    named = {interval["label"] for row in study.with_format(None)["intervals"] for interval in row}
+    kinds = (named | set(study.unique("label"))) - {None, "", OTHER, MEAL, UNKNOWN_FOOD, *INTERRUPTIONS}
+    if len(kinds) < 2:
+        raise ValueError(f"the study must name at least two foods; it names {len(kinds)}")
+    return dict(enumerate([*sorted(kinds), OTHER]))
+
+
+def has_real_kinds(
+    study: datasets.Dataset, windows: datasets.Dataset, config: WindowClassifierConfig
+) -> bool:
+    of_a_kind = column(windows, "id")[np.isin(column(windows, "labels"), range(len(config.kinds)))]
+    return bool(np.isin(of_a_kind, column(study, "id")[column(study, "source") == "real"]).any())
+
+
+def split_by_group(
+    groups: Sequence[str] | np.ndarray, share: float, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    if len(set(groups)) < 2:
+        raise ValueError("training needs at least two recordings, so that one can validate")
+    return next(GroupShuffleSplit(1, test_size=share, random_state=seed).split(groups, groups=groups))
+
+
+def validation_split(windows: datasets.Dataset, share: float, seed: int) -> list[datasets.Dataset]:
+    """Overlapping windows are near copies, so validation takes whole people, or else whole recordings."""
+    subjects = column(windows, "subject")
+    groups = subjects if len(set(subjects)) > 1 else column(windows, "id")
+    return [windows.select(indices) for indices in split_by_group(groups, share, seed)]

@@ -1,0 +1,84 @@
+"""Writing so that an interruption leaves the old file or the new one, and never half of either."""
+
+import csv
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` once the block has succeeded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    with atomically(path) as partial:
+        partial.write_text(text, encoding, "backslashreplace", newline="")
+
+
+def refuse_to_overwrite(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise FileExistsError(f"{folder} already exists and is not empty; choose another folder")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """A folder to fill, whose content appears at `folder` once the block has succeeded."""
+    refuse_to_overwrite(folder)
+    folder = folder.resolve()
+    partial = folder.with_name(f".{uuid.uuid4().hex}.partial")
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if folder.exists():  # It may be a mount, or the working folder.
+            for path in partial.iterdir():
+                shutil.move(path, folder)
+        else:
+            partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def write_csv(
+    path: Path, rows: Sequence[Mapping[str, Any]], first: Sequence[str] = (), last: Sequence[str] = ()
+) -> None:
+    """With a column for every key. Text that a spreadsheet would run gets a ' in front."""
+
+    def cell(value: Any) -> Any:
+        return (
+            f"'{value}"
+            if isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
+            else value
+        )
+
+    names = list(dict.fromkeys([*first, *(name for row in rows for name in row if name not in last), *last]))
+    with (
+        atomically(path) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        csv.writer(file).writerows(
+            [map(cell, names), *([cell(row.get(name)) for name in names] for row in rows)]
+        )
+
+
+def claim_folder(folder: Path, command: str, owned: Sequence[str]) -> None:
+    """Marks `folder` as one that `command` may write its `owned` names in again, unless they are a user's."""
+    marker = folder / f".chew-hub-{command}"
+    if not marker.exists() and (taken := [name for name in owned if (folder / name).exists()]):
+        raise FileExistsError(f"{folder / taken[0]} would be written over; choose another --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    marker.touch()
+
+
+def is_claimed(folder: Path) -> bool:
+    return any(folder.glob(".chew-hub-*"))
