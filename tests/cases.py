@@ -58,7 +58,7 @@ def _glasses():
 
 def _watch():
     rng = np.random.default_rng(0)
-    return simulate_watch_and_glasses(rng, Wearer(0), [("Soup", 240)]).streams["watch"].data
+    return simulate_watch_and_glasses(rng, Wearer(0), [("Congee", 240)]).streams["watch"].data
 
 
 CASES = {
@@ -76,5 +76,5 @@ CASES = {
             options={"transcribe": False},
         )
     ),
-    "chinese-cuisine": cache(lambda: Case("chinese-cuisine", "watch", _watch(), 50, "eating_s", 10)),
+    "chinese-cuisine": cache(lambda: Case("chinese-cuisine", "watch", _watch(), 50, "drinking_s", 10)),
 }

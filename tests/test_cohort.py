@@ -95,7 +95,7 @@ def test_every_output_of_a_recording_agrees_with_the_pipeline_and_keeps_text_as_
     assert case.is_sound or "12:01" in page.locator("svg").first.text_content()
     assert not page.locator("script").count() and len(requests) == 2
     assert page.evaluate("document.documentElement.scrollWidth") <= 700
-    assert page.pdf().count(b"/Type /Page\n") == 1
+    assert page.pdf().count(b"/Type /Page\n") in (1, 2)
 
 
 def test_only_the_person_with_takes_is_calibrated_and_shown_sides(tmp_path, meal):

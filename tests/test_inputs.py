@@ -140,7 +140,10 @@ def test_a_gap_is_missing_and_counts_towards_nothing(pipe, case):
 def test_a_dead_channel_leaves_the_rest_to_go_on(pipe, case):
     x = np.concatenate([case.x, case.x]) if len(case.x) == 1 else case.x.copy()
     x[-1, x.shape[1] // 2 :] = np.nan
-    assert_alike(pipe(x, sampling_rate=case.rate), pipe(case.x, sampling_rate=case.rate), case, 0.15)
+    found, clean = (pipe(samples, sampling_rate=case.rate)["summary"] for samples in (x, case.x))
+    unnamed_s = found.get("foods", {}).get("unknown_food", 0)  # Without a channel, the food is not named.
+    assert found[case.measure] + unnamed_s == pytest.approx(clean[case.measure], rel=0.15)
+    assert found["missing_s"] == 0
     x[:] = np.nan
     summary = pipe(x, sampling_rate=case.rate)["summary"]
     assert (summary["missing_s"], summary[case.measure]) == (summary["duration_s"], 0)
@@ -159,7 +162,8 @@ def test_too_little_names_the_minimum(pipe, case, length):
 
 def test_a_truncated_file_keeps_what_is_whole_and_an_empty_one_is_named(pipe, case, tmp_path):
     path = case.write(tmp_path / "cut")
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4 + 3])
+    whole = path.read_bytes()
+    path.write_bytes(whole[: whole.index(b"\n", len(whole) * 3 // 4) + 30])
     summary = pipe(path)["summary"]
     assert summary["duration_s"] == pytest.approx(0.75 * case.x.shape[1] / case.rate, rel=0.05)
     assert any("truncated" in note for note in summary["notes"])
@@ -227,7 +231,10 @@ def test_labels_that_depend_only_on_the_person_cannot_be_learnt(task, tmp_path):
         np.save(tmp_path / f"{person}.npy", case.x * (1 + 0.1 * person))
         rows.append(f"{person}.npy,P{person},{label},{case.rate}")
         if task != "oco-chewing":
-            (tmp_path / f"{person}.txt").write_text(f"0\t20\tother\n20\t20.4\t{label}\n")
+            (tmp_path / f"{person}.txt").write_text("0\t20\tother\n" + f"20\t20.4\t{label}\n" * case.is_sound)
     (tmp_path / "metadata.csv").write_text("\n".join(rows))
     scores = cross_validate(chew_hub.load_dataset(case.builder, data_dir=tmp_path)["train"], recipe)
-    assert np.mean([f1 for label, f1 in scores["pooled"]["f1"].items() if label in names]) <= 0.5
+    assert (
+        np.mean([f1 for label, f1 in scores["pooled"]["f1"].items() if label in (*names, "unknown_food")])
+        <= 0.5
+    )

@@ -69,6 +69,28 @@ def test_files_as_people_save_them(tmp_path, resave):
     assert_clean(read(tmp_path, resave(table(SECONDS))))
 
 
+@pytest.mark.parametrize(
+    ("separator", "spell"),
+    [
+        (",", lambda x: f'"{x:,.2f}"'),
+        (";", lambda x: f"{x:,.2f}".translate(str.maketrans(",.", ".,"))),
+        (";", lambda x: f"{x:,.2f}".replace(",", "\N{NO-BREAK SPACE}").replace(".", ",")),
+        ("\t", lambda x: f"{x:.2f}".replace("-", "\N{MINUS SIGN}")),
+        ("\t", lambda x: f"({-x:.2f})" if x < 0 else f"{x:.2f}"),
+    ],
+)
+def test_numbers_as_spreadsheets_show_them_above_a_total(tmp_path, separator, spell):
+    values = np.stack([-1000 * np.abs(VALUES[0]) - 0.25, 1000 * VALUES[1]])
+    rows = [
+        ["time", "a", "b"],
+        *([spell(x) for x in (990 + i / 50, *row)] for i, row in enumerate(values.T)),
+        ["Total", "1", "2"],
+    ]
+    stream = read(tmp_path, "\n".join(map(separator.join, rows)))
+    assert stream.sampling_rate == 50
+    np.testing.assert_allclose(stream.data, values, atol=0.01)
+
+
 def test_a_slow_log_in_seconds_is_not_taken_for_milliseconds(tmp_path):
     assert_clean(read(tmp_path, table(np.arange(800) / 5)), rate=5)
 

@@ -3,7 +3,7 @@ from typing import Any, ClassVar
 
 from chew_hub.datasets.base import FolderBuilder
 from chew_hub.readers.earbuds import EARBUD_LAYOUT
-from chew_hub.readers.inputs import as_recording
+from chew_hub.readers.inputs import as_recording, is_plain_stereo
 from chew_hub.readers.layout import Layout
 from chew_hub.readers.metadata import METADATA, Entry, metadata_in, read_metadata
 from chew_hub.readers.motion import CUISINE_LAYOUT
@@ -28,7 +28,10 @@ class Study(FolderBuilder):
     def rows(self) -> Iterator[dict[str, Any]]:
         for entry in self.entries():
             with entry.naming():
-                recording = as_recording(entry.read_labelled(), self.layout, **entry.call_options)
+                recording = entry.read_labelled()
+                # A row keeps both channels, though a pipeline will mix them.
+                if "channels" in entry.cells or not is_plain_stereo(recording, self.layout):
+                    recording = as_recording(recording, self.layout, **entry.call_options)
             columns = {name: entry.cells.get(name) for name in ("label", "food", "condition", "text")}
             subject = entry.cells.get("subject", UNKNOWN_SPEAKER)
             yield to_row(recording, id=entry.file, subject=subject, source="real", **columns)

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chew_hub.readers.delimited import numbers, read_delimited
+from chew_hub.readers.delimited import read_delimited
 from chew_hub.readers.errors import naming
 from chew_hub.readers.motion import motion_stream
+from chew_hub.readers.numbers import numbers
 from chew_hub.readers.table import clock_seconds, utc_offset_s
 from chew_hub.recording import Interval, Recording, Stream
 from chew_hub.signal.timestamps import regularise

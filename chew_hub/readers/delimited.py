@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from chew_hub.readers.numbers import decimal_mark
+
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _LINES_SAMPLED = 600
-_VALUE = re.compile(r"[-+]?[.,]?\d[-+\d\s.,:/eETZ]*([AP]M)?|nan", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[].*[)\]]|-|[munµ]?s|m?g|\S+/s\S*|[mck]m|k?Pa|°C|%")
+_VALUE = re.compile(r"[-+(\N{MINUS SIGN}]?[.,]?\d[-+\d\s.,:/eETZ)]*([AP]M)?|nan", re.IGNORECASE)
+_TOTAL = r"(grand )?(totals?|sum|mean|average|count):?"
+_UNIT = re.compile(r"[(\[].*[)\]]|-|[munµ]?s|m?g|\S+/s\S*|[mck]m|k?Pa|°C|%|k?Hz")
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -49,7 +52,7 @@ def read_delimited(path: Path, *header_words: str, needs_header: bool = True) ->
     header, first = _named_header(rows, header_words, needs_header) if header_words else _find_header(rows)
     body = [cells for number, cells in rows.items() if number >= first]
     width = max(len(cells) for cells in [header, *body])
-    decimal_comma = any(re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", cell) for row in body for cell in row)
+    decimal = decimal_mark(chain.from_iterable(body), separator)
     table = pd.read_csv(
         path,
         sep=r"\s+" if separator == " " else separator,
@@ -58,7 +61,7 @@ def read_delimited(path: Path, *header_words: str, needs_header: bool = True) ->
         skiprows=first,
         skip_blank_lines=False,
         skipinitialspace=True,
-        decimal="," if decimal_comma else ".",
+        decimal=decimal,
         dtype=str if header_words else None,
         keep_default_na=not header_words,
         na_values=[""],
@@ -67,14 +70,31 @@ def read_delimited(path: Path, *header_words: str, needs_header: bool = True) ->
         encoding_errors="strict" if header_words else "replace",
     )
     table.index += first + 1
+    if not header_words and truncation_notes(path):
+        table = table[:-1]
     names = dict(enumerate(header))
     unused = [column for column in table if not names.get(column) and table[column].isna().all()]
     table = table.drop(columns=unused).dropna(how="all").rename(columns=names)
     if repeated := [name for name, count in Counter(table.columns).items() if count > 1]:
         raise ValueError(f"has two columns named {repeated[0]!r}")
-    if table.empty:
+    if len(table) and re.fullmatch(_TOTAL, str(table.iloc[-1].dropna().iloc[0]).strip().lower()):
+        table = table[:-1]
+    if header_words and len(table) and all(_UNIT.fullmatch(cell.strip()) for cell in table.iloc[0].dropna()):
+        table = table[1:]
+    if table.empty and needs_header:
         raise ValueError("has no rows")
+    table.attrs["decimal"] = decimal
     return table
+
+
+def truncation_notes(path: Path) -> tuple[str, ...]:
+    """A logger that is cut off leaves a last line with no end, and fewer cells than the line before."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 2**14))
+        *lines, last = file.read().split(b"\n")
+    separator = next((mark.encode() for mark in _SEPARATORS if lines and mark.encode() in lines[-1]), None)
+    is_cut = separator and last.strip() and last.count(separator) < lines[-1].strip().count(separator)
+    return (f"{path.name} is truncated; its last, partial row was left out",) if is_cut else ()
 
 
 def _named_header(
@@ -114,21 +134,3 @@ def _find_header(rows: dict[int, list[str]]) -> tuple[list[str], int]:
         elif len(filled) >= width - 1:
             header, damaged = cells, None
     raise ValueError("has no rows of numbers")
-
-
-def numbers(column: pd.Series) -> pd.Series:
-    """A column as numbers, with NaN for empty cells. Other text is an error naming its line."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    text = (
-        column.astype("string")
-        .str.strip()
-        .str.replace(",", ".")
-        .str.replace("\N{MINUS SIGN}", "-")
-        .replace("", pd.NA)
-    )
-    converted = pd.to_numeric(text, errors="coerce").astype(float)
-    if (unread := converted.isna() & text.notna()).any():
-        line = unread.idxmax()
-        raise ValueError(f"line {line}: {column[line]!r} in column {column.name!r} is not a number")
-    return converted

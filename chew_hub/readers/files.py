@@ -8,6 +8,7 @@ from pathlib import Path
 
 from chew_hub.readers.arrays import pcm_to_float, read_npy
 from chew_hub.readers.cuisinesense import is_cuisinesense_take, read_cuisinesense_take
+from chew_hub.readers.delimited import truncation_notes
 from chew_hub.readers.earbuds import (
     EARBUD_CHANNELS,
     Earbud,
@@ -75,7 +76,8 @@ def read(
         and all(one.suffix.lower() in TABLE_SUFFIXES for one in paths)
         and not side_in_name(paths[0].name)
     ) or (len(paths) > 1 and sensor_file_groups(paths)):
-        return from_zero(Recording({UNNAMED: read_sensor_files(paths, sampling_rate, columns)}))
+        motion = Recording({UNNAMED: read_sensor_files(paths, sampling_rate, columns)})
+        return from_zero(motion.with_notes(*(note for one in paths for note in truncation_notes(one))))
     if more:
         raise ValueError("a recording has two earbuds' files at most")
     is_earbud = second is not None or Path(path).is_dir() or Path(path).suffix.lower() == ".oe"
@@ -105,7 +107,9 @@ def _read_signal(path: Path, sampling_rate: float | None, columns: Columns = Non
             return Recording({UNNAMED: stream}, notes=notes)
         if suffix in TABLE_SUFFIXES:
             table = read_table(path, sampling_rate, columns=columns)
-            return from_ocosense(table, path) or Recording({UNNAMED: table})
+            return (from_ocosense(table, path) or Recording({UNNAMED: table})).with_notes(
+                *truncation_notes(path)
+            )
         if suffix == ".npy":
             return Recording({UNNAMED: read_npy(path, sampling_rate)})
         known = ", ".join(sorted({".oe", ".npy", *SOUND_SUFFIXES, *TABLE_SUFFIXES}))

@@ -33,7 +33,7 @@ def as_recording(
         inputs, sampling_rate = inputs.get("array", inputs.get("raw")), inputs["sampling_rate"]
 
     if isinstance(inputs, Recording):
-        recording = inputs if channels else _mix_down_plain_stereo(inputs, layout)
+        recording = _mixed_down(inputs) if not channels and is_plain_stereo(inputs, layout) else inputs
     elif isinstance(inputs, Mapping):
         recording = _from_arrays(inputs, layout, {name: rate_of(name) for name in inputs})
     else:
@@ -58,18 +58,20 @@ def _from_arrays(arrays: Mapping[str, Any], layout: Layout, rates: dict[str, flo
     return Recording(streams)
 
 
-def _mix_down_plain_stereo(recording: Recording, layout: Layout) -> Recording:
+def is_plain_stereo(recording: Recording, layout: Layout) -> bool:
     """An ordinary stereo file does not say where its microphones were, so it counts as one."""
-    stream = recording.streams.get(UNNAMED)
-    sensor = next(iter(layout.values()))
-    if (
-        stream is None
-        or stream.channel_count != 2
-        or stream.channels
-        or sensor.takes_any
-        or not sensor.is_sound
-    ):
-        return recording
+    stream, sensor = recording.streams.get(UNNAMED), next(iter(layout.values()))
+    return bool(
+        stream
+        and stream.channel_count == 2
+        and not stream.channels
+        and sensor.is_sound
+        and not sensor.takes_any
+    )
+
+
+def _mixed_down(recording: Recording) -> Recording:
+    stream = recording.streams[UNNAMED]
     mono = replace(
         stream, samples=LazySamples((1, stream.length), lambda a, b: stream.read(a, b).mean(0)[None])
     )

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from chew_hub.readers.delimited import numbers, read_delimited
+from chew_hub.readers.delimited import read_delimited
 from chew_hub.readers.errors import MAX_LIST_BYTES, naming
+from chew_hub.readers.numbers import numbers
 from chew_hub.recording import Interval
 
 _ENDINGS = (".labels.csv", ".labels.txt", ".labels.tsv", ".eaf", ".txt", ".csv", ".tsv")

@@ -41,7 +41,7 @@ def _parts(table: Stream, default: str | None = None) -> Parts:
     """Each quantity that has an x, a y and a z column. Columns that name none hold `default`."""
     rows: dict[str, dict[str, int]] = {}
     for row, name in enumerate(table.channels or ("xyz" if table.channel_count == 3 else ())):
-        axis, quantity = re.search(r"(?:\b|^[agw]f?)([xyz])\b", _spaced(name)), _quantity(name)
+        axis, quantity = re.search(r"(?:\b|^[agw] ?f?)([xyz])\b", _spaced(name)), _quantity(name)
         quantity = (
             default
             if quantity in (None, "acc") and default and (default != "gyro" or not quantity)

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from chew_hub.readers.delimited import numbers, read_delimited
+from chew_hub.readers.delimited import read_delimited
 from chew_hub.readers.errors import MAX_LIST_BYTES, naming
 from chew_hub.readers.files import read
 from chew_hub.readers.labels import label_file_beside, read_labels
+from chew_hub.readers.numbers import numbers
 from chew_hub.recording import Recording
 
 METADATA = "metadata.csv"
@@ -118,14 +120,18 @@ def metadata_in(folder: Path) -> Path | None:
 
 def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[Entry]:
     with naming(path, MAX_LIST_BYTES):
-        table = read_delimited(path, *_FILE_COLUMNS).apply(lambda cells: cells.str.strip())
+        table = read_delimited(path, *_FILE_COLUMNS)
         names = [re.sub(r"[\s-]+", "_", str(name)) for name in table.columns]
         for synonym, name in _SYNONYMS.items():
             if synonym in names and name not in names:
                 names[names.index(synonym)] = name
         table.columns = names
-        for name in table.columns.intersection(["sampling_rate", "offset_s"]):
-            table[name] = numbers(table[name])
+        table = table.apply(lambda cells: cells.str.strip()).assign(
+            **{
+                name: numbers(table[name])
+                for name in table.columns.intersection(["sampling_rate", "offset_s"])
+            }
+        )
         if "date" in table:
             table["date"] = _dates(table["date"].replace("", None).dropna())
         rows = {line: row.dropna().to_dict() for line, row in table.replace("", None).iterrows()}
@@ -163,6 +169,12 @@ def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[
 
 def _dates(cells: pd.Series) -> pd.Series:
     """As ISO dates. Where day and month could be either way round, another row must settle it."""
+    # A spreadsheet cell that has lost its date format shows a count of days.
+    cells = cells.map(
+        lambda cell: str(date(1899, 12, 30) + timedelta(int(cell))) if re.fullmatch(r"\d{5}", cell) else cell
+    )
+    if cells.empty:
+        return cells
     is_iso = cells.str.match(r"\d{4}")
     readings = []
     for day_first in (True, False):

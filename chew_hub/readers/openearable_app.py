@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from chew_hub.readers.delimited import truncation_notes
 from chew_hub.readers.earbuds import EARBUD_CHANNELS, Earbud
 from chew_hub.readers.errors import naming
 from chew_hub.readers.oe import BONE_COUNTS_PER_G, OLD_GYRO_FACTOR, UNITS
@@ -68,6 +69,7 @@ def _read_earbud(device: str, side: str, files: list[tuple[Path, str]]) -> Earbu
             if name in parts:
                 raise ValueError(f"is a second {name} file for one earbud; keep one recording in a folder")
             parts[name] = stream
+            notes += truncation_notes(path)
     if motion := [parts.pop(name) for name in ("acc", "gyro") if name in parts]:
         parts["imu"] = stack(motion)
     if not parts:

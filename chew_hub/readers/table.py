@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chew_hub.readers.arrays import array_stream
-from chew_hub.readers.delimited import numbers, read_delimited
+from chew_hub.readers.delimited import read_delimited
+from chew_hub.readers.numbers import numbers
 from chew_hub.recording import Stream
 from chew_hub.signal.timestamps import regularise, typical_period
 
@@ -107,7 +108,14 @@ def _chosen(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
 def _is_words(column: pd.Series) -> bool:
     if pd.api.types.is_numeric_dtype(column):
         return False
-    return column.dropna().head(100).astype(str).str.contains(r"^\s*[-+.\d]").mean() < 0.5
+    return (
+        column.dropna()
+        .head(100)
+        .astype(str)
+        .str.contains("^\\s*[-+.(\N{MINUS SIGN}0-9\N{FULLWIDTH DIGIT ZERO}-\N{FULLWIDTH DIGIT NINE}]")
+        .mean()
+        < 0.5
+    )
 
 
 def _is_dates(column: pd.Series) -> bool:

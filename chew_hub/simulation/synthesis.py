@@ -146,14 +146,14 @@ def breaths(rng: Generator, length: int) -> np.ndarray:
 
 def typing(rng: Generator, length: int) -> np.ndarray:
     """Keys or buttons: each press and release is a click with the same few resonances."""
-    decay_s, keys = log_uniform(rng, 0.002, 0.012), []
+    decay_s, lowest_hz, keys = log_uniform(rng, 0.002, 0.012), log_uniform(rng, 80, 800), []
     for _ in range(4):
-        click = ring(rng, 300, 3800, decay_s, 8)
+        click = ring(rng, lowest_hz, 3800, decay_s, 8)
         click += white(rng, len(click)) * np.abs(click) * rng.uniform(0, 1.5)
-        key = np.pad(click, (0, RATE // 5))
-        add_at(key, click * rng.uniform(0.2, 0.9), round(rng.uniform(0.05, 0.13) * RATE))
+        key = np.pad(click, (0, RATE // 3))
+        add_at(key, click * rng.uniform(0.2, 0.9), round(rng.uniform(0.05, 0.25) * RATE))
         keys.append(key)
-    return _repeated(rng, length, log_uniform(rng, 0.12, 0.7), 0.6, lambda: keys[rng.integers(len(keys))])
+    return _repeated(rng, length, log_uniform(rng, 0.12, 2), 0.6, lambda: keys[rng.integers(len(keys))])
 
 
 def rustling(rng: Generator, length: int) -> np.ndarray:
@@ -179,7 +179,7 @@ def scrubbing(rng: Generator, length: int) -> np.ndarray:
 
 def footsteps(rng: Generator, length: int) -> np.ndarray:
     """A heel and a toe on a floor that rings, in a room."""
-    step = ring(rng, 70, 900, log_uniform(rng, 0.01, 0.05), 6)
+    step = ring(rng, 60, log_uniform(rng, 250, 1500), log_uniform(rng, 0.01, 0.05), 6)
     step = np.pad(step + white(rng, len(step)) * np.abs(step) * rng.uniform(0, 0.6), (0, RATE // 5))
     add_at(step, step.copy() * rng.uniform(0, 0.7), round(rng.uniform(0.05, 0.16) * RATE))
     return reverberated(rng, _repeated(rng, length, rng.uniform(0.45, 1.1), 0.06, lambda: step))

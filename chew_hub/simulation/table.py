@@ -16,10 +16,19 @@ from chew_hub.signal.mouth_sounds import find_speech_sounds
 from chew_hub.simulation import mouth, synthesis
 from chew_hub.simulation.clips import RATE, Clip, cut_intervals, equalised, levelled, through_microphone
 from chew_hub.simulation.meals import FOODS, Chew, Script
-from chew_hub.simulation.noise import add_at, amplitude, beats, faded, log_uniform, random_shape, white
+from chew_hub.simulation.noise import (
+    add_at,
+    amplitude,
+    beats,
+    faded,
+    log_uniform,
+    random_shape,
+    wander,
+    white,
+)
 from chew_hub.simulation.sounds import SoundBank
 
-KINDS = {"chewing": 0.29, "swallowing": 0.14, "speech": 0.14, "other": 0.34, "music": 0.05, "noise": 0.04}
+KINDS = {"chewing": 0.26, "swallowing": 0.17, "speech": 0.13, "other": 0.35, "music": 0.05, "noise": 0.04}
 _LONGEST_PAUSE_S = {"chewing": 0.1, "swallowing": 1.5, "speech": 0.9, "other": 0.6, "music": 0, "noise": 0}
 _MAKERS: dict[str, list[Callable[[Generator, int], np.ndarray]]] = {
     "other": [
@@ -29,6 +38,7 @@ _MAKERS: dict[str, list[Callable[[Generator, int], np.ndarray]]] = {
         synthesis.typing,
         synthesis.rustling,
         synthesis.scrubbing,
+        synthesis.footsteps,
         synthesis.footsteps,
     ],
     "music": [synthesis.music],
@@ -58,21 +68,35 @@ def _events(times: np.ndarray, half_s: float, label: str) -> tuple[Interval, ...
 
 
 def _gulp(rng: Generator) -> np.ndarray:
-    """A second of sound: a cluster of knocks and gurgles in the middle, often with a click before or after."""
-    track, formant_hz = np.zeros(synthesis.RATE, np.float32), log_uniform(rng, 200, 900)
-    spread_s = rng.uniform(0.04, 0.16)
-    parts = [(rng.normal(0, spread_s), rng.normal(0, 4)) for _ in range(rng.integers(2, 7))]
-    parts += [
-        (side * rng.uniform(0.25, 0.42), rng.uniform(-24, -6)) for side in (-1, 1) if rng.random() < 0.5
+    """A second and a half of a swallow as a microphone on the throat hears it.
+
+    The bolus passes with a low gush that sharp clicks ride on. A lone click often comes before or after.
+    """
+    length, gush_s = 3 * RATE // 2, rng.uniform(0.2, 0.6)
+    time = np.arange(length, dtype=np.float32) / RATE - 0.75
+    rise = rng.uniform(0.05, 0.5)
+    swell = np.exp(-np.abs(time / (gush_s * np.where(time < 0, rise, 1 - rise))) * 2.5)
+    uneven = np.exp(rng.uniform(0.2, 0.8) * wander(rng, 300, 200, 25)[0]).repeat(length // 300)
+    gush = equalised(
+        white(rng, length) * swell * uneven,
+        random_shape(rng, 3),
+        log_uniform(rng, 250, 1100),
+        rng.uniform(1.5, 3),
+    )
+    spread_s = gush_s * rng.uniform(0.1, 0.3)
+    clicks = [
+        (0.0, 0.0),
+        *((rng.normal(0.03, spread_s), rng.normal(-4, 5)) for _ in range(rng.choice([0, 1, 3, 6, 12]))),
     ]
-    for time_s, decibels in parts:
-        if rng.random() < 0.4:
-            sound = synthesis.ring(rng, formant_hz / 2, formant_hz * 1.6, rng.uniform(0.003, 0.015))
-        else:
-            sound = synthesis.smack(rng, rng.uniform(0.02, 0.16), rng.uniform(0.1, 0.5), formant_hz)
-        add_at(track, sound * amplitude(decibels), round((0.5 + time_s) * synthesis.RATE - len(sound) / 2))
-    played = _sped_up(track, 1, RATE)
-    return equalised(played, np.zeros(7), formant_hz * rng.uniform(1.5, 4), 2)
+    clicks += [
+        (side * rng.uniform(0.2, 0.65), rng.uniform(-22, -2)) for side in (-1, 1, 1) if rng.random() < 0.45
+    ]
+    track = np.zeros(length, np.float32)
+    for time_s, decibels in clicks:
+        decay = np.exp(-np.arange(800, dtype=np.float32) / (log_uniform(rng, 0.001, 0.008) * RATE))
+        add_at(track, white(rng, 800) * decay * amplitude(decibels), round((0.75 + time_s) * RATE))
+    track = equalised(track, random_shape(rng, 3), log_uniform(rng, 400, 2000), rng.uniform(1, 2.5))
+    return levelled(levelled(track) + levelled(gush, rng.uniform(-14, 3)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +105,14 @@ class Table:
 
     clips: Mapping[str, Sequence[Clip]] = field(default_factory=dict)
 
-    def scene(self, rng: Generator, length: int, kinds: Mapping[str, float] = KINDS) -> Clip:
+    def scene(self, rng: Generator, length: int) -> Clip:
         track, filled = np.zeros(length, np.float32), 0
         intervals: list[Interval] = []
         while filled < length:
             size = length - filled if rng.random() < 0.45 else round(rng.uniform(0.8, 6) * RATE)
-            part = self._part(rng, str(rng.choice(list(kinds), p=list(kinds.values()))), max(size, RATE // 2))
+            kind = str(rng.choice(list(KINDS), p=list(KINDS.values())))
+            # Chews come in runs, so a sound on its own is something else.
+            part = self._part(rng, kind, max(size, 5 * RATE // 2 if kind == "chewing" else RATE // 2))
             add_at(track, part.samples, filled)
             intervals += part.timed(delay_s=filled / RATE)
             filled += len(part.samples) + round(rng.exponential(0.25) * RATE)
@@ -122,16 +148,16 @@ class Table:
     def sound(self, rng: Generator, kind: str, length: int) -> Clip:
         """`length` samples of one kind: real, real but rearranged, or synthetic."""
         turn = rng.random() if self.clips.get(kind) else 1
-        if turn < {"chewing": 0.45, "swallowing": 0.3, "speech": 0.93, "other": 0.72}.get(kind, 0.4):
+        if turn < {"chewing": 0.45, "swallowing": 0.25, "speech": 0.93, "other": 0.68}.get(kind, 0.4):
             return self._played(rng, kind, length)
         if kind == "chewing":
             return self._chews(rng, length, is_real=turn < 0.75)
         if kind == "swallowing":
-            return self._swallows(rng, length, is_real=turn < 0.8)
+            return self._swallows(rng, length, is_real=turn < 0.65)
         if kind == "speech":
             voice = _synthetic(rng, synthesis.voice, length, 1.3)
             return Clip(voice, tuple(Interval(*said, kind) for said in find_speech_sounds(voice, RATE)))
-        if turn < 0.8 and kind == "other":
+        if turn < 0.78 and kind == "other":
             return self._repeated(rng, length)
         own = _MAKERS[kind]
         return Clip(_synthetic(rng, own[rng.integers(len(own))], length))
@@ -216,11 +242,11 @@ class Table:
 
     def _repeated(self, rng: Generator, length: int) -> Clip:
         """Another sound at the pace of chewing, so that rhythm alone proves nothing."""
-        samples, half = self._excerpt(rng, "other", 3 * RATE).samples, round(rng.uniform(0.1, 0.3) * RATE)
+        samples, half = self._excerpt(rng, "other", 3 * RATE).samples, round(rng.uniform(0.1, 0.5) * RATE)
         loudest = int(np.abs(samples).argmax())
         grain = faded(np.pad(samples, half)[loudest : loudest + 2 * half], half // 2)
         return Clip(
-            self._scatter(rng, [grain], beats(rng, length / RATE, log_uniform(rng, 0.3, 2), 0.1), length)
+            self._scatter(rng, [grain], beats(rng, length / RATE, log_uniform(rng, 0.3, 2.5), 0.1), length)
         )
 
 
