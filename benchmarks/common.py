@@ -1,7 +1,10 @@
 """Timing, memory and tables."""
 
+import ctypes
+import gc
 import os
-import subprocess
+import re
+import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -21,30 +24,27 @@ def data_folder() -> Path:
 
 
 def seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    """The median of as many runs as fit in two seconds, and at least three, after one to warm up."""
-    work(*arguments, **options)
+    """The median of as many runs as fit in a second, less the first if it was under 10 s."""
     times: list[float] = []
-    while len(times) < 3 or sum(times) < 2:
+    while not times or (times[0] < 10 and sum(times[1:]) < 1):
         start = time.perf_counter()
         work(*arguments, **options)
         times.append(time.perf_counter() - start)
-    return sorted(times)[len(times) // 2]
+    return statistics.median(times[1:] or times)
 
 
-def peak_megabytes(task: str, *paths: Path, **options: Any) -> tuple[float, float]:
-    """Peak memory above the loaded pipeline, and seconds, to analyse files in a new process. Linux only."""
-    program = f"""
-import re, time, chew_hub
-def megabytes(field):
-    return int(re.search(field + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024
-pipe = chew_hub.pipeline({task!r})
-idle, start = megabytes("VmRSS"), time.perf_counter()
-pipe(chew_hub.read(*{[str(path) for path in paths]}, **{options}))
-print(megabytes("VmHWM") - idle, time.perf_counter() - start)
-"""
-    output = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True)
-    megabytes, elapsed = output.stdout.split()
-    return float(megabytes), float(elapsed)
+def megabytes_of(field: str, process: int | str = "self") -> float:
+    found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) / 1024 if found else 0.0
+
+
+def seconds_and_megabytes(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, float]:
+    """With the peak memory above what the process held before. Linux only."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    idle = megabytes_of("VmRSS")
+    return seconds(work, *arguments, **options), megabytes_of("VmHWM") - idle
 
 
 def row(*cells: Any) -> None:

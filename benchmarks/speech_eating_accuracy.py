@@ -41,7 +41,7 @@ def held_out(split: str = "test") -> Clips:
 def chewing_excerpt(rng: np.random.Generator, clips: Clips, longest_s: float) -> Clip:
     weights = np.array([len(clip.intervals) for clip in clips["chewing"]])
     clip = clips["chewing"][rng.choice(len(weights), p=weights / weights.sum())]
-    return label_initiated_segment(clip, rng.integers(max(1, len(clip.intervals) - 4)), longest_s)
+    return label_initiated_segment(clip, int(rng.integers(max(1, len(clip.intervals) - 4))), longest_s)
 
 
 def spliced(clips: Clips) -> list[Clip]:

@@ -4,17 +4,21 @@ Importing the package registers its tasks with `transformers.pipeline` and its m
 """
 
 from importlib.metadata import version
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from transformers import pipeline
+from chew_hub.loading import without_collection
 
-import chew_hub.models
-import chew_hub.pipelines  # noqa: F401
-from chew_hub.metrics.side_preference import simulate_observed_share
-from chew_hub.pipelines.chews import count_chews
-from chew_hub.readers import read
-from chew_hub.recording import Interval, Recording, Stream
-from chew_hub.signal.wavelets import scalogram
+with without_collection():
+    from transformers import pipeline
+
+    import chew_hub.models
+    import chew_hub.pipelines  # noqa: F401
+    from chew_hub.metrics.side_preference import simulate_observed_share
+    from chew_hub.pipelines.chews import count_chews
+    from chew_hub.readers import read
+    from chew_hub.recording import Interval, Recording, Stream
+    from chew_hub.signal.wavelets import scalogram
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
@@ -33,8 +37,8 @@ __all__ = [
 ]
 
 
-def load_dataset(name: str, **options: Any) -> "DatasetDict":
+def load_dataset(name: str | PathLike[str], **options: Any) -> "DatasetDict":
     """Builds a data set of recordings. docs/training.md lists the names and their options."""
     from chew_hub.datasets import build  # `datasets` takes a second to load, and inference does not need it.
 
-    return build(name, **options)
+    return build(str(name), **options)

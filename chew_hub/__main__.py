@@ -1,8 +1,16 @@
-"""`python -m chew_hub`, which `torchrun -m` and `accelerate launch -m` need."""
+"""The `chew-hub` command; also `python -m chew_hub`, which `torchrun` and `accelerate launch` need."""
 
+import gc
 import sys
 
 from chew_hub.cli import main
 
-if __name__ == "__main__":
+
+def run() -> None:
+    # What is loaded stays loaded, so neither the work nor the exit need search it for garbage.
+    gc.freeze()
     sys.exit(main())
+
+
+if __name__ == "__main__":
+    run()

@@ -28,7 +28,7 @@ def upload(
     """
     api, is_private = HfApi(token=token), private is not False
     repo_id = api.create_repo(repo_id, repo_type=repo_type, private=is_private, exist_ok=True).repo_id
-    there = api.repo_info(repo_id, repo_type=repo_type)
+    there: Any = api.repo_info(repo_id, repo_type=repo_type)
     if is_private and there.private is False:
         raise ValueError(f"{repo_id} already exists and is public; pass private=False to publish there")
     has_card = any(file.rfilename == CARD for file in there.siblings or ())

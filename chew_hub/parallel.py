@@ -9,7 +9,8 @@ import torch
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
-Item, Value = TypeVar("Item"), TypeVar("Value")
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 
 def _on_threads(threads: int | None, function: Callable[[Item], Value], item: Item) -> Value:
@@ -41,7 +42,7 @@ def in_parallel(
     Args:
         jobs: Processes on this machine, or -1 for one on each core.
         threads: For each item. Sums depend on it in their last bits, so with it fixed `jobs` changes nothing.
-        cluster: A Dask scheduler's address. Its workers need this package, and the same files at the same paths.
+        cluster: A Dask scheduler's address. Its workers need this package, and to see the same files.
     """
     if jobs == 0 or (threads is not None and threads < 1):
         raise ValueError("jobs and threads cannot be 0")

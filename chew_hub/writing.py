@@ -77,8 +77,8 @@ def claim_folder(folder: Path, command: str, owned: Sequence[str]) -> None:
     if not marker.exists() and (taken := [name for name in owned if (folder / name).exists()]):
         raise FileExistsError(f"{folder / taken[0]} would be written over; choose another --out")
     folder.mkdir(parents=True, exist_ok=True)
-    marker.touch()
+    write_text(marker, "\n".join(owned))
 
 
-def is_claimed(folder: Path) -> bool:
-    return any(folder.glob(".chew-hub-*"))
+def claimed_names(folder: Path) -> set[str]:
+    return {name for marker in folder.glob(".chew-hub-*") for name in marker.read_text("utf-8").splitlines()}

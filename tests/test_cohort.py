@@ -59,7 +59,8 @@ def test_every_output_of_a_recording_agrees_with_the_pipeline_and_keeps_text_as_
     holed = replace(case, x=np.insert(case.x, [case.x.shape[1] // 2] * 15 * case.rate, np.nan, axis=1))
     path = holed.write(tmp_path / "in" / f"=1+1{SCRIPT}")
     (tmp_path / "in" / "metadata.csv").write_text(f"file,subject,label\n{path.name},=1+1,{SCRIPT}\n")
-    assert analyze(task, tmp_path / "in", out := tmp_path / "out") == 0
+    out = tmp_path / "out"
+    assert analyze(task, tmp_path / "in", out) == 0
     row = table(out, "recordings").iloc[0]
     assert (row["recording"], row["subject"], row["label"]) == (f"'{path.name}", "'=1+1", SCRIPT)
 
@@ -114,7 +115,8 @@ def test_only_the_person_with_takes_is_calibrated_and_shown_sides(tmp_path, meal
         rows.append(f"{name}.wav,{person},,,{date}")
     soundfile.write(tmp_path / "lone.wav", meal.T, RATE)
     (tmp_path / "metadata.csv").write_text("\n".join([*rows, "lone.wav,Cy,left,yes,"]))
-    assert analyze("chewing-side", tmp_path, out := tmp_path / "out") == 1
+    out = tmp_path / "out"
+    assert analyze("chewing-side", tmp_path, out) == 1
     people, recordings = table(out, "people").set_index("subject"), table(out, "recordings")
     assert people["calibrated"].to_dict() == {"Ana": True, "Bo": False, "Cy": False}
     assert people["left_share"]["Ana"] == pytest.approx(0.6, abs=0.03)
@@ -157,6 +159,12 @@ def test_a_rerun_skips_what_is_done_unless_the_file_model_or_options_changed(tmp
     assert not list(out.rglob("*.partial"))
 
 
+def test_outputs_among_the_recordings_are_not_taken_for_recordings(tmp_path):
+    CASES["oco-chewing"]().write(tmp_path / "lunch")
+    assert [analyze("oco-chewing", tmp_path, tmp_path) for _ in range(2)] == [0, 0]
+    assert table(tmp_path, "recordings")["recording"].tolist() == ["lunch.csv"]
+
+
 def test_jobs_and_a_dask_cluster_give_the_same_table(tmp_path):
     for name in "abc":
         CASES["oco-chewing"]().write(tmp_path / "in" / name)
@@ -196,7 +204,8 @@ def test_earbuds_are_paired_by_side_and_time_and_an_unclear_pair_is_refused(tmp_
             (1_780_000_000 + start_s) * 10**6,
             mic=pcm(sound[:2] if "left" in name else sound[2:]),
         )
-    assert analyze("chewing-side", tmp_path, out := tmp_path / "out", "--timezone", "Asia/Tokyo") == 1
+    out = tmp_path / "out"
+    assert analyze("chewing-side", tmp_path, out, "--timezone", "Asia/Tokyo") == 1
     recordings = table(out, "recordings")
     assert recordings["recording"].tolist() == [
         "left_01.oe + right_07.oe",

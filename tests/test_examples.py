@@ -8,8 +8,15 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
-def test_an_example_runs_and_prints_its_result(path, capsys):
+@pytest.mark.parametrize(
+    "path",
+    sorted({*ROOT.glob("examples/*.py")} - {ROOT / "examples" / "run_onnx.py"}),
+    ids=lambda path: path.stem,
+)
+def test_an_example_runs_and_prints_its_result(path, capsys, monkeypatch, tmp_path):
+    """The ONNX example runs in test_export."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [str(path)])
     runpy.run_path(str(path), run_name="__main__")
     assert capsys.readouterr().out.strip()
 

@@ -40,7 +40,7 @@ def assert_alike(one, other, case, tolerance=0.05):
 
 @dataclass
 class Table:
-    """A case's first seconds as a table with a time column. Sound is kept short, and at half the model's rate."""
+    """A case's first seconds as a table with a time column. Sound is kept short, at 8 kHz."""
 
     case: Case
     folder: object
@@ -220,7 +220,7 @@ def test_channels_come_back_from_a_data_set_in_order(case, tmp_path):
 
 @pytest.mark.parametrize("task", ["oco-chewing", "speech-eating", "chinese-cuisine"])
 def test_labels_that_depend_only_on_the_person_cannot_be_learnt(task, tmp_path):
-    """Everyone does the same, and differs in level and in what it is called. Chewing side is in test_training."""
+    """People differ only in level and in label. Chewing side's is in test_training."""
     case, rows = CASES[task](), ["file,subject,label,sampling_rate"]
     recipe, names = {
         "oco-chewing": (OcoRecipe(network="cnn1d", epochs=3, batch_size=16), ["chewing", "other"] * 2),

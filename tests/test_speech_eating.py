@@ -109,14 +109,16 @@ def test_beam_search_and_plain_float32_give_the_greedy_words(pipe, sentences, mo
 def test_a_saved_checkpoint_is_whole_without_network_or_cache(pipe, sentences, tmp_path):
     pipe.save_pretrained(tmp_path / "whole")
     soundfile.write(tmp_path / "said.wav", sentences[0][0], RATE)
-    program = f"""
+    program = """
 import os, sys
-os.environ.update(HF_HUB_OFFLINE="1", HF_HOME={str(tmp_path / "empty")!r}, HF_HUB_CACHE={str(tmp_path / "empty")!r})
+os.environ.update(HF_HUB_OFFLINE="1", HF_HOME="empty", HF_HUB_CACHE="empty")
 sys.modules.update(torchaudio=None, speechbrain=None)
 import chew_hub
-print(chew_hub.pipeline("speech-eating", model={str(tmp_path / "whole")!r})({str(tmp_path / "said.wav")!r})["text"])
+print(chew_hub.pipeline("speech-eating", model="whole")("said.wav")["text"])
 """
-    output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    output = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
     assert output.stdout.strip() == pipe(tmp_path / "said.wav")["text"] != ""
 
 
@@ -143,3 +145,10 @@ def test_noise_holds_no_events_or_words_and_only_long_flat_stretches_are_missing
     result = pipe(sound, sampling_rate=RATE)
     assert (result["events"], result["text"], result["summary"]["chews_per_swallow"]) == ([], "", None)
     assert result["summary"]["missing_s"] == pytest.approx(10, abs=0.05)
+
+
+def test_live_words_are_the_offline_ones(pipe, dinner):
+    updates = list(pipe.stream(np.array_split(dinner[0], 100), sampling_rate=RATE))
+    assert sum(bool(update["text"]) for update in updates) > 1
+    live = " ".join(update["text"] for update in updates if update["text"])
+    assert Levenshtein.distance(live, pipe(dinner[0], sampling_rate=RATE)["text"]) <= 2

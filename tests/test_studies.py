@@ -29,7 +29,8 @@ QUICK = ["--set", "sensors=mic", "--set", "single_epochs=1", "--set", "batch_siz
 ELAN = """<?xml version="1.0" encoding="UTF-8"?><ANNOTATION_DOCUMENT><TIME_ORDER>
 <TIME_SLOT TIME_SLOT_ID="a" TIME_VALUE="1500"/><TIME_SLOT TIME_SLOT_ID="b" TIME_VALUE="3000"/>
 <TIME_SLOT TIME_SLOT_ID="c" TIME_VALUE="64250"/></TIME_ORDER><TIER TIER_ID="jaw">
-<ANNOTATION><ALIGNABLE_ANNOTATION TIME_SLOT_REF1="b" TIME_SLOT_REF2="c"><ANNOTATION_VALUE>Gummy bears</ANNOTATION_VALUE>
+<ANNOTATION><ALIGNABLE_ANNOTATION TIME_SLOT_REF1="b" TIME_SLOT_REF2="c">
+<ANNOTATION_VALUE>Gummy bears</ANNOTATION_VALUE>
 </ALIGNABLE_ANNOTATION></ANNOTATION><ANNOTATION><ALIGNABLE_ANNOTATION TIME_SLOT_REF1="a" TIME_SLOT_REF2="b">
 <ANNOTATION_VALUE>left</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION></TIER></ANNOTATION_DOCUMENT>"""
 
@@ -51,12 +52,14 @@ def study(folder):
         ("a.eaf", ELAN),
         (
             "a.txt",
-            "jaw\t\t00:00:01.500\t1.5\t00:00:03.000\t3.0\t00:00:01.500\t1.5\tleft\njaw\t\t00:00:03.000\t3.0\t00:01:04.250\t64.25\t00:01:01.250\t61.25\tgummy bears\n",
+            "jaw\t\t00:00:01.500\t1.5\t00:00:03.000\t3.0\t00:00:01.500\t1.5\tleft\n"
+            "jaw\t\t00:00:03.000\t3.0\t00:01:04.250\t64.25\t00:01:01.250\t61.25\tgummy bears\n",
         ),
         ("a.txt", "jaw\tP1\t1.5\t3.0\t1.5\tleft\njaw\tP1\t3.0\t64.25\t61.25\tgummy bears\n"),
         (
             "a.csv",
-            '"Begin Time - msec","End Time - msec","Duration - msec","jaw"\n1500,3000,1500,left\n3000,64250,61250,gummy bears\n',
+            '"Begin Time - msec","End Time - msec","Duration - msec","jaw"\n'
+            "1500,3000,1500,left\n3000,64250,61250,gummy bears\n",
         ),
         ("a.csv", "Visit 2\n\nLabel;Start (s);End (s);Comment\nLEFT;1,5;3;fine\n;;;\ngummy bears;3;64,25;\n"),
         ("a.csv", "onset,offset,activity\n0:01.5,0:03,left\n0:03,1:04.25,gummy bears\n"),
@@ -73,6 +76,11 @@ def test_labels_in_the_wrong_unit_are_refused(tmp_path):
     (tmp_path / "0-0.csv").write_text("start,end,label\n0,1000,left\n1000,3000,right\n")
     with pytest.raises(ValueError, match=r"0-0\.csv: its times run past"):
         chew_hub.load_dataset("earbuds", data_dir=tmp_path)
+
+
+def test_two_builders_on_one_folder_do_not_share_a_cache(study, folder):
+    rows = chew_hub.load_dataset("audio", data_dir=folder)["train"]
+    assert [own[0]["streams"][0]["name"] for own in (study, rows)] == ["mic", "audio"]
 
 
 def test_validation_people_are_apart_even_when_there_are_two(study, pipe):

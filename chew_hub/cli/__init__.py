@@ -5,9 +5,10 @@ import sys
 from collections.abc import Sequence
 
 import transformers
+from safetensors import SafetensorError
 
 from chew_hub import __version__
-from chew_hub.cli import analyze, calibrate, demo, evaluate, publish, train
+from chew_hub.cli import analyze, calibrate, demo, evaluate, export, publish, train
 from chew_hub.cli.jobs import one_line
 
 
@@ -17,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, analyze, calibrate, train, evaluate, publish):
+    for module in (demo, analyze, calibrate, train, evaluate, export, publish):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
@@ -27,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     transformers.logging.disable_progress_bar()
     try:
         return options.run(options) or 0
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, SafetensorError) as error:
         print(f"chew-hub: {one_line(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -12,9 +12,13 @@ from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.pipelines.results import Result
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+def add_checkpoint_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS)
     parser.add_argument("--model", help="a checkpoint folder or Hub name (default: the bundled one)")
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    add_checkpoint_arguments(parser)
     parser.add_argument("--sampling-rate", type=float, metavar="HZ", help="for files that hold no times")
     parser.add_argument(
         "--channels", metavar="NAME,NAME", help="the channels in order, e.g. left_inner,right_inner"

@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from chew_hub.training.folds import cross_validate
     from chew_hub.training.recipes import published_baseline
+    from chew_hub.training.studies import sources_of
     from chew_hub.training.tables import TABLES, headline_scores, with_baseline, write_tables
 
     recipe = chosen_recipe(options)
@@ -58,7 +59,7 @@ def run(options: argparse.Namespace) -> None:
         name: cross_validate(study, method, options.by, options.folds, **settings)
         for name, method in variants.items()
     }
-    data = " and ".join(sorted(study.unique("source")))
+    data = sources_of(study)
     if options.out:
         write_tables(
             scores,
@@ -79,9 +80,8 @@ def run(options: argparse.Namespace) -> None:
         )
         pooled = score["pooled"]
         for label, f1 in pooled["f1"].items():
-            print(
-                f"  {label:<16} precision {pooled['precision'][label]:.3f}  recall {pooled['recall'][label]:.3f}  F1 {f1:.3f}"
-            )
+            precision, recall = (pooled[measure][label] for measure in ("precision", "recall"))
+            print(f"  {label:<16} precision {precision:.3f}  recall {recall:.3f}  F1 {f1:.3f}")
         print(
             "  pooled:",
             ", ".join(f"{key} {value:.3f}" for key, value in headline_scores(pooled | {"f1": {}}).items()),

@@ -75,7 +75,7 @@ class Checkpoint:
     @property
     def name(self) -> str:
         config = self.pipe.model.config
-        return f"{config.checkpoint_name or config.model_type}{', calibrated' * bool(config.calibration)} ({self.digest[:12]})"
+        return f"{config.display_name}{', calibrated' * bool(config.calibration)} ({self.digest[:12]})"
 
 
 @lru_cache(maxsize=2)

@@ -9,6 +9,7 @@ from chew_hub import load_dataset
 from chew_hub.pipelines import TASKS
 
 SIMULATED = "simulated"
+_MAY_BE_NONE = ("warmup_epochs", "joint_epochs", "patience", "days")
 
 
 def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,9 +40,13 @@ def with_setting(recipe: Any, setting: str) -> Any:
     names = [field.name for field in fields(recipe)]
     if name not in names:
         raise ValueError(f"the recipe has no setting {name!r}; it has {', '.join(names)}")
-    kind = type(getattr(recipe, name))
+    default = getattr(type(recipe), name)
+    kind = type(default)
     try:
-        return replace(recipe, **{name: tuple(text.split("+")) if kind is tuple else kind(text)})
+        value = tuple(text.split("+")) if kind is tuple else kind(text)
+        if kind in (int, float) and not (value > 0 or (value == 0 and (not default or name in _MAY_BE_NONE))):
+            raise ValueError("must be above 0")
+        return replace(recipe, **{name: value})
     except ValueError as error:
         raise ValueError(f"{setting}: {error}") from error
 

@@ -69,6 +69,7 @@ def run(options: argparse.Namespace) -> None:
 
 def _held_out_scores(recipe: Any, study: Any, folder: Path) -> dict[str, Any]:
     from chew_hub.training.folds import cross_validate
+    from chew_hub.training.studies import sources_of
     from chew_hub.training.tables import headline_scores
 
     people = len(study.unique("subject"))
@@ -84,8 +85,8 @@ def _held_out_scores(recipe: Any, study: Any, folder: Path) -> dict[str, Any]:
     tested = len(range(0, people, min(people, _HELD_OUT_FOLDS)))
     return {
         "scores": headline_scores(scores["pooled"]),
-        "scored_on": f"The same recipe was trained without {tested} of the {people} people, and scored on their "
-        f"{' and '.join(sorted(study.unique('source')))} recordings. These weights then learnt from everyone.",
+        "scored_on": f"The same recipe was trained without {tested} of the {people} people, and scored "
+        f"on their {sources_of(study)} recordings. These weights then learnt from everyone.",
     }
 
 

@@ -35,7 +35,7 @@ BUILDERS = {
 def build(name: str, **options: Any) -> RecordingSplits:
     """`name` is a builder's, or a saved data set's folder or Hub name."""
     if name not in BUILDERS:
-        if "/" not in str(name) and not Path(name).is_dir():
+        if "/" not in name and not Path(name).is_dir():
             raise ValueError(
                 f"unknown data set {name!r}; expected {', '.join(BUILDERS)}, a folder or a Hub name"
             )
@@ -44,7 +44,7 @@ def build(name: str, **options: Any) -> RecordingSplits:
             raise ValueError(
                 f"{name} holds no saved data set; for recordings, name a builder and pass data_dir="
             )
-        return as_recordings(load_dataset(str(name), **options))
+        return as_recordings(load_dataset(name, **options))
     builder = BUILDERS[name](**options)
     builder.download_and_prepare()
     return as_recordings(builder.as_dataset())

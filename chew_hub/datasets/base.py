@@ -62,7 +62,7 @@ class RecordingBuilder(datasets.GeneratorBasedBuilder):
         self.folder = Path(folder).resolve() if folder is not None else None
         if self.folder and not self.folder.is_dir():
             raise FileNotFoundError(f"{folder} is not a folder")
-        state = (self.folder and _state(self.folder), code_digest(), settings)
+        state = (type(self).__name__, self.folder and _state(self.folder), code_digest(), settings)
         super().__init__(cache_dir=cache_dir and str(cache_dir), config_name=Hasher.hash(state))
 
     def rows(self) -> Iterator[dict[str, Any]]:

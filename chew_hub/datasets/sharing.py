@@ -28,10 +28,11 @@ def _card_text(splits: Mapping[str, datasets.Dataset], title: str, description: 
         }
         for name in ("source", "subject")
     }
+    sources = " and ".join(sorted(filter(None, columns["source"])))
     description = description or next(iter(splits.values())).info.description
     return (
         f"\n{WRITTEN_BY}\n\n# {title}\n\n{description}\n\n"
-        f"{sum(map(len, splits.values()))} {' and '.join(sorted(filter(None, columns['source'])))} recordings of "
+        f"{sum(map(len, splits.values()))} {sources} recordings of "
         f"{len(columns['subject'])} people, in chew_hub's row format, version {ROW_FORMAT_VERSION}. A row is "
         "one recording: `streams` holds each sensor's rate, channels, units and samples, and `intervals` its "
         "labels, in seconds.\n"
@@ -66,7 +67,7 @@ class _Sharing:
             )
 
     def push_to_hub(self, repo_id: str, *, private: bool | None = None, **options: Any) -> Any:
-        """Uploads that folder, in place of the same splits. The repository is private unless `private=False`."""
+        """Uploads that folder, over the same splits. The repository is private unless `private=False`."""
         splits = self._by_split()
         if "split" in options and isinstance(self, datasets.Dataset):
             splits = {options.pop("split"): self}

@@ -1,6 +1,6 @@
 """What every model and feature extractor shares: exact loading, and accepting a user's input."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -22,7 +22,7 @@ class ChewHubModel(PreTrainedModel):
         if reset := getattr(module, "reset_parameters", None):
             reset()
 
-    def with_labels(self, labels: Sequence[str]) -> Self:
+    def with_labels(self, labels: Collection[str]) -> Self:
         """A copy to fine-tune for other labels. Whatever does not depend on the labels keeps its weights."""
         config = type(self.config)(**self.config.relabelled(list(labels)))
         model = type(self)(config)

@@ -13,7 +13,7 @@ from chew_hub.readers.units import STANDARD_UNITS, quantity_of
 
 
 def weights_digest(model: ChewHubModel) -> str:
-    """Scores belong to the weights that they were measured for. An unchanged recogniser is no part of that."""
+    """Scores belong to the weights that they were measured for. The recogniser is never trained."""
     digest = hashlib.sha256()
     for name, values in sorted(model.state_dict().items()):
         if not name.startswith("recogniser."):
@@ -100,7 +100,7 @@ def model_card(model: ChewHubModel, extractor: RecordingFeatureExtractor, task: 
         f"---\n{metadata.to_yaml()}\n---",
         WRITTEN_BY,
         f"# {as_text(config.checkpoint_name or task)}",
-        f'A `{config.model_type}` checkpoint. After `import chew_hub`, load it with `pipeline("{task}", model=...)`. '
+        f'A `{config.model_type}` checkpoint, for `chew_hub.pipeline("{task}", model=...)`. '
         f"Its labels are {as_text(', '.join(config.labels))}.",
     ]
     return (

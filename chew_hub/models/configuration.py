@@ -43,6 +43,10 @@ class ChewHubConfig(PreTrainedConfig):
         super().__post_init__(**kwargs)
 
     @property
+    def display_name(self) -> str:
+        return self.checkpoint_name or self.model_type
+
+    @property
     def labels(self) -> list[str]:
         return [self.id2label[index] for index in range(len(self.id2label))]
 
@@ -116,6 +120,10 @@ class WindowClassifierConfig(ChewHubConfig):
     def num_network_kinds(self) -> int:
         """The network keeps its own outputs when calibration sets new kinds."""
         return len((self.calibration or {}).get("network_kinds", self.kinds))
+
+    @property
+    def knows_real_kinds(self) -> bool:
+        return bool(self.kinds_from_real_data or self.calibrated_kinds)
 
     @property
     def calibrated_kinds(self) -> list[int]:

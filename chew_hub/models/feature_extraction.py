@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 from transformers import BatchFeature
 
 from chew_hub.models.base import RecordingFeatureExtractor
@@ -14,6 +13,7 @@ from chew_hub.readers.inputs import Rates
 from chew_hub.readers.layout import Channels
 from chew_hub.readers.units import Units
 from chew_hub.recording import Recording, Stream
+from chew_hub.signal.arrays import Array, in_slots, library_of, windows_of
 from chew_hub.signal.gaps import bridge
 from chew_hub.signal.resampling import resample
 from chew_hub.signal.windows import WindowGrid
@@ -31,19 +31,20 @@ class Excerpt:
     """One stream over a span of windows, at the model's rate and with its gaps bridged.
 
     `samples` holds the supplied channels only, and `slots` their places in the layout. `present` and
-    `varying` cover every channel of the layout.
+    `varying` cover every channel of the layout. They are tensors on export, and otherwise arrays.
     """
 
-    samples: np.ndarray  # (channels, time), with the extractor's context on both sides
+    samples: Array  # (channels, time), with the extractor's context on both sides
     inside: slice  # the span itself
     slots: list[int]
-    present: np.ndarray  # (windows, slots): the window holds nearly all its samples
-    varying: np.ndarray  # (windows, slots, parts): present, and that part of the window is not flat
+    present: Array  # (windows, slots): the window holds nearly all its samples
+    varying: Array  # (windows, slots, parts): present, and that part of the window is not flat
+    raw: Array | None = None  # On export, the samples before resampling.
 
     @property
-    def live(self) -> np.ndarray:
+    def live(self) -> Array:
         """(windows, slots): present, and not flat throughout."""
-        return self.varying.max(2)
+        return self.varying.any(2)
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,13 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
         """The extractor with any per-wearer statistics that it lacks taken from prepared `recordings`."""
         return self
 
+    def moments(self, span: Span) -> dict[str, np.ndarray]:
+        """The span's share of the statistics that the extractor lacks. Shares add up."""
+        return {}
+
+    def with_moments(self, moments: dict[str, np.ndarray]) -> Self:
+        return self
+
     def without_wearer(self) -> Self:
         return self
 
@@ -107,9 +115,14 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
     def grid(self, recording: Recording) -> WindowGrid:
         return WindowGrid(recording.duration_s, self.window_s, self.hop_s)
 
-    def spans(self, recording: Recording, size: int | None = None) -> Iterator[Span]:
-        windows, size = range(len(self.grid(recording))), size or self.windows_per_span
-        for first in windows[::size]:
+    def spans(
+        self, recording: Recording, size: int | None = None, windows: range | None = None
+    ) -> Iterator[Span]:
+        windows, size = (
+            range(len(self.grid(recording))) if windows is None else windows,
+            size or self.windows_per_span,
+        )
+        for first in range(0, len(windows), size):
             yield self.span(recording, windows[first : first + size])
 
     def span(self, recording: Recording, windows: range) -> Span:
@@ -134,21 +147,33 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
         before, after = (min(context, max(0, room)) for room in (start, stream.length - stop))
         samples = stream.read(start - before, stop + after)
         absent = bridge(samples)
-        inside = slice(before, before + stop - start)
+        return self.excerpt_of(name, stream, samples, slice(before, before + stop - start), absent)
 
-        def windowed(values: np.ndarray) -> np.ndarray:
-            return sliding_window_view(values[:, inside], size, axis=1)[:, ::hop].swapaxes(0, 1)
-
+    def excerpt_of(
+        self,
+        name: str,
+        stream: Stream,
+        samples: Array,
+        inside: slice,
+        absent: np.ndarray | None = None,
+        raw: Array | None = None,
+    ) -> Excerpt:
+        size, hop = self.window_shape(name)
         layout = stream.channels if self.layout[name].takes_any else self.layout[name].channels
         slots = [layout.index(channel) for channel in stream.channels]
-        present = np.zeros((len(windows), len(layout)), bool)
-        present[:, slots] = True if absent is None else windowed(absent).mean(2) <= _MAX_ABSENT_SHARE
-        parts = windowed(samples)[..., : size - size % _PARTS_PER_WINDOW]
-        parts = parts.reshape(*parts.shape[:2], _PARTS_PER_WINDOW, -1)
-        varying = np.zeros((*present.shape, _PARTS_PER_WINDOW), bool)
+        parts = windows_of(samples[:, inside], size, hop)[..., : size - size % _PARTS_PER_WINDOW]
+        parts, library = parts.reshape(*parts.shape[:2], _PARTS_PER_WINDOW, -1), library_of(samples)
         if self.layout[name].takes_any:  # Channels in unrelated units cannot be compared.
-            varying[:, slots] = (parts != parts[..., :1]).any(3)
+            varying = (parts != parts[..., :1]).any(3)
         else:
-            ranges = np.ptp(parts, axis=3)
-            varying[:, slots] = ranges > _RESAMPLING_NOISE * ranges.max((1, 2), keepdims=True)
-        return Excerpt(samples, inside, slots, present, varying & present[..., None])
+            ranges = library.amax(parts, 3) - library.amin(parts, 3)
+            varying = ranges > _RESAMPLING_NOISE * library.amax(ranges, (1, 2))[:, None, None]
+        present = (
+            library.ones_like(varying[..., 0])
+            if absent is None
+            else windows_of(absent[:, inside], size, hop).mean(2) <= _MAX_ABSENT_SHARE
+        )
+        present, varying = (
+            in_slots(flags, slots, len(layout), 1) for flags in (present, varying & present[..., None])
+        )
+        return Excerpt(samples, inside, slots, present, varying, raw)

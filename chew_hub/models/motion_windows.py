@@ -2,11 +2,11 @@
 
 from typing import ClassVar
 
-import numpy as np
 import torch
 
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
 from chew_hub.readers.motion import CUISINE_LAYOUT, MOTION_CHANNELS
+from chew_hub.signal.arrays import in_slots
 
 
 class MotionWindows(WindowFeatureExtractor):
@@ -19,11 +19,10 @@ class MotionWindows(WindowFeatureExtractor):
     label_margin_s = 2.5
 
     def extract(self, span: Span, device: torch.device) -> Features:
-        features, usable = {}, np.ones(len(span.windows), bool)
+        features, usable = {}, torch.ones(len(span.windows), dtype=torch.bool)
         for name, excerpt in span.excerpts.items():
-            samples = np.zeros((len(MOTION_CHANNELS), excerpt.samples.shape[1]), np.float32)
-            samples[excerpt.slots] = excerpt.samples
-            windows = torch.from_numpy(samples).to(device).unfold(1, *self.window_shape(name)).transpose(0, 1)
-            features[name] = windows * torch.from_numpy(excerpt.live).to(device)[..., None]
-            usable &= excerpt.present[:, :3].any(1)
-        return features | {"usable": torch.from_numpy(usable).to(device)}
+            samples = in_slots(excerpt.samples, excerpt.slots, len(MOTION_CHANNELS))
+            windows = torch.as_tensor(samples).to(device).unfold(1, *self.window_shape(name)).transpose(0, 1)
+            features[name] = windows * torch.as_tensor(excerpt.live).to(device)[..., None]
+            usable = usable & torch.as_tensor(excerpt.present[:, :3].any(1))
+        return features | {"usable": usable.to(device)}

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -13,6 +13,7 @@ from transformers import Pipeline
 from chew_hub.hub import CARD, is_owners_card, upload
 from chew_hub.models.cards import model_card
 from chew_hub.models.configuration import ChewHubConfig
+from chew_hub.pipelines.feed import Feed
 from chew_hub.pipelines.results import Result, rounded
 from chew_hub.recording import Recording
 from chew_hub.writing import write_text
@@ -26,6 +27,8 @@ class RecordingPipeline(Pipeline):
     """Subclasses implement `_forward` and `postprocess`."""
 
     config_class: ClassVar[type[ChewHubConfig]]
+    # Its `advance` makes the updates of `stream`.
+    follower_class: ClassVar[Any]
     # The task's own options, which go to `_forward`.
     own_options: ClassVar[tuple[str, ...]] = ()
     _load_feature_extractor = True
@@ -54,6 +57,34 @@ class RecordingPipeline(Pipeline):
         if isinstance(inputs, Iterator):
             return map(run, inputs)
         return [run(one) for one in inputs] if is_many(inputs) else run(inputs)
+
+    def stream(
+        self, chunks: Iterable[Any], batch_size: int | None = None, **options: Any
+    ) -> Iterator[Result]:
+        """Analyses a live recording. A chunk is an array of any length, or a dict of them by stream.
+
+        Each update is a result with the windows, segments and events that have become final, and a summary
+        of all that is final so far. Takes the options of a call. `stream_delay_s` gives the delay.
+        """
+        reading, running = self._options(options, batch_size)
+        return self._updates(
+            chunks, Feed(self.feature_extractor, **reading), self.follower_class(self, **running)
+        )
+
+    def stream_delay_s(self, **options: Any) -> float:
+        """The most that `stream` must hear after the end of a window or an event before it reports it."""
+        return self.follower_class(self, **self._options(options)[1]).delay_s
+
+    def _updates(self, chunks: Iterable[Any], feed: Feed, follower: Any) -> Iterator[Result]:
+        advance, wanted_s = torch.inference_mode()(follower.advance), follower.wanted_s
+        for chunk in chunks:
+            feed.add(chunk)
+            if feed.duration_s >= wanted_s:
+                update = advance(feed.recording(), feed.duration_s)
+                feed.forget(follower.needed_from_s)
+                wanted_s = follower.wanted_s
+                yield update
+        yield advance(feed.recording(), None)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         # This raises where a file is in the way; the base class would only log it.
@@ -110,7 +141,7 @@ class RecordingPipeline(Pipeline):
                 "notes": list(recording.notes),
             },
             "model": {
-                "name": config.checkpoint_name or config.model_type,
+                "name": config.display_name,
                 "trained_on": config.trained_on,
                 "calibrated": config.calibration is not None,
                 "calibration_score": (config.calibration or {}).get("score"),

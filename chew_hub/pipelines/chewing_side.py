@@ -8,8 +8,8 @@ import numpy as np
 from chew_hub.metrics.side_preference import left_share_interval
 from chew_hub.models.earbuds import PARTS, ChewingSideConfig
 from chew_hub.models.feature_extraction import Span
-from chew_hub.pipelines.chews import chews_within, find_chews, motion_trace
-from chew_hub.pipelines.results import Result, Timeline, ratio, rounded
+from chew_hub.pipelines.chews import Chew, chewing_measures, find_chews, motion_trace, with_chew_counts
+from chew_hub.pipelines.results import Result, Timeline, Totals, ratio, rounded
 from chew_hub.pipelines.windows import WindowPipeline
 from chew_hub.readers.earbuds import SIDES
 from chew_hub.recording import Recording
@@ -63,48 +63,53 @@ class ChewingSidePipeline(WindowPipeline):
                 traces[name] = motion_trace(samples, rate)
         return traces
 
-    def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
-        chewing = self.model.config.chewing_labels
-        chews = find_chews(timeline, chewing, lambda part: _jaw_cycles(timeline, part))
-        events = [chew.event(side=chew.label if chew.label in SIDES else None) for chew in chews]
-        segments = timeline.segments(*chewing)
-        for segment, own in zip(segments, chews_within(segments, chews), strict=True):
-            segment["chew_count"] = len(own)
-        chewing_s, alignment = timeline.seconds(*chewing), timeline.recording.alignment
-        withheld = self._why_withhold_sides(timeline)
-        summary = {
-            "chewing_s": chewing_s,
-            "chew_count": len(events),
-            "chewing_rate_hz": ratio(len(events), chewing_s),
-            "left_s": timeline.seconds("left"),
-            "right_s": timeline.seconds("right"),
-            **(dict.fromkeys(_SIDE_MEASURES) if withheld else _side_measures(timeline)),
+    def chews(self, timeline: Timeline) -> list[Chew]:
+        return find_chews(
+            timeline, self.model.config.chewing_labels, lambda part: _jaw_cycles(timeline, part)
+        )
+
+    def event(self, chew: Chew) -> Result:
+        return chew.event(side=chew.label if chew.label in SIDES else None)
+
+    def segments(self, timeline: Timeline, chews: list[Chew]) -> list[Result]:
+        return with_chew_counts(timeline.segments(*self.model.config.chewing_labels), chews)
+
+    def summary(self, recording: Recording, totals: Totals) -> Result:
+        alignment, withheld = recording.alignment, self._why_withhold_sides(recording, totals)
+        return {
+            **chewing_measures(totals, self.model.config.chewing_labels),
+            "left_s": totals.seconds("left"),
+            "right_s": totals.seconds("right"),
+            **(
+                dict.fromkeys(_SIDE_MEASURES)
+                if withheld
+                else _side_measures(totals, self.feature_extractor.hop_s)
+            ),
             "sides_withheld": withheld,
             "clock_offset_s": None
             if not alignment or alignment.offset_s is None
             else round(alignment.offset_s, 6),
             "aligned_by": alignment.method if alignment else None,
         }
-        return segments, events, summary
 
-    def _why_withhold_sides(self, timeline: Timeline) -> str | None:
+    def _why_withhold_sides(self, recording: Recording, totals: Totals) -> str | None:
         config, reasons = self.model.config, []
-        if not timeline.recording.is_aligned:
+        if not recording.is_aligned:
             reasons.append("the earbuds could not be aligned")
-        if not (config.kinds_from_real_data or config.calibrated_kinds):
+        if not config.knows_real_kinds:
             reasons.append(
                 "this checkpoint has not learnt sides from real people; calibrate it for this wearer"
             )
-        if timeline.seconds(*SIDES) < MIN_SIDED_S:
+        if totals.seconds(*SIDES) < MIN_SIDED_S:
             reasons.append(f"under {MIN_SIDED_S} s of chewing has a side")
         return ", and ".join(reasons) or None
 
 
-def _side_measures(timeline: Timeline) -> Result:
-    left_s, right_s = (timeline.seconds(side) for side in SIDES)
+def _side_measures(totals: Totals, hop_s: float) -> Result:
+    left_s, right_s = (totals.seconds(side) for side in SIDES)
     share = left_s / (left_s + right_s)
-    is_left = timeline.labels[np.isin(timeline.labels, SIDES)] == "left"
-    low, high = left_share_interval(is_left, timeline.grid.hop_s)
+    is_left = np.array(totals.is_left, bool)
+    low, high = left_share_interval(is_left, hop_s)
     low, high = rounded(min(low, share)), rounded(max(high, share))
     # One window alone holds too few chews to be a change of side.
     held = [is_left[first] for first, last in runs(is_left) if last - first > 1]

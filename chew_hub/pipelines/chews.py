@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chew_hub.pipelines.results import Result, Timeline, rounded, stretch
+from chew_hub.pipelines.results import Result, Timeline, Totals, ratio, rounded, stretch
 from chew_hub.readers.arrays import array_stream
 from chew_hub.signal.cycles import TRACE_RATE, Cycles, find_cycles, principal_motion, whole_cycles
 from chew_hub.signal.gaps import bridge, true_runs
@@ -41,7 +41,7 @@ def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[s
         # The whole of the first and last window, so that a chew at the bout's edge is still a peak.
         start_s, end_s = first * grid.hop_s, (last - 1) * grid.hop_s + grid.window_s
         cycles = cycles_in(slice(round(start_s * TRACE_RATE), round(end_s * TRACE_RATE)))
-        times = start_s + cycles.times + 0.5 / TRACE_RATE
+        times = grid.first * grid.hop_s + start_s + cycles.times + 0.5 / TRACE_RATE
         times, periods, scores = (
             x[(times > edges[first]) & (times < edges[last])] for x in (times, *cycles[1:])
         )
@@ -58,6 +58,18 @@ def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[s
 def chews_within(segments: Sequence[Result], chews: Sequence[Chew]) -> list[Sequence[Chew]]:
     bounds = np.array([(segment["start"], segment["end"]) for segment in segments]).reshape(-1, 2)
     return [chews[first:last] for first, last in np.searchsorted([chew.time for chew in chews], bounds)]
+
+
+def with_chew_counts(segments: Sequence[Result], chews: Sequence[Chew]) -> list[Result]:
+    return [
+        part | {"chew_count": len(own)}
+        for part, own in zip(segments, chews_within(segments, chews), strict=True)
+    ]
+
+
+def chewing_measures(totals: Totals, labels: Sequence[str]) -> Result:
+    chewing_s, count = totals.seconds(*labels), totals.counts["chew"]
+    return {"chewing_s": chewing_s, "chew_count": count, "chewing_rate_hz": ratio(count, chewing_s)}
 
 
 def count_chews(x: Any, sampling_rate: float) -> np.ndarray:

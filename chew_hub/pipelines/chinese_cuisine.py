@@ -3,24 +3,26 @@
 import re
 
 from chew_hub.models.cuisine import UNKNOWN_FOOD, CuisineConfig
-from chew_hub.pipelines.results import Result, Timeline
+from chew_hub.pipelines.chews import Chew
+from chew_hub.pipelines.results import Result, Timeline, Totals
 from chew_hub.pipelines.windows import WindowPipeline
+from chew_hub.recording import Recording
 
 
 class ChineseCuisinePipeline(WindowPipeline):
     config_class = CuisineConfig
 
-    def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
-        config = self.model.config
-        foods = [*config.kinds, UNKNOWN_FOOD]
-        drinks = [food for food in foods if re.sub(r"[\W_]", "", food.lower()) in config.drinks]
-        summary = {
-            "eating_s": timeline.seconds(*(food for food in foods if food not in drinks)),
-            "drinking_s": timeline.seconds(*drinks),
-            "foods": {food: seconds for food in foods if (seconds := timeline.seconds(food))},
+    def _is_drink(self, food: str) -> bool:
+        return re.sub(r"[\W_]", "", food.lower()) in self.model.config.drinks
+
+    def segments(self, timeline: Timeline, chews: list[Chew]) -> list[Result]:
+        dishes = timeline.segments(*self.model.config.kinds, UNKNOWN_FOOD)
+        return [dish | {"is_drink": self._is_drink(dish["label"])} for dish in dishes]
+
+    def summary(self, recording: Recording, totals: Totals) -> Result:
+        foods = [food for food in (*self.model.config.kinds, UNKNOWN_FOOD) if totals.seconds(food)]
+        return {
+            "eating_s": totals.seconds(*(food for food in foods if not self._is_drink(food))),
+            "drinking_s": totals.seconds(*filter(self._is_drink, foods)),
+            "foods": {food: totals.seconds(food) for food in foods},
         }
-        return (
-            [dish | {"is_drink": dish["label"] in drinks} for dish in timeline.segments(*foods)],
-            [],
-            summary,
-        )

@@ -14,6 +14,8 @@ from chew_hub.recording import Stream
 CHUNK_S = 20.0
 # Frames beyond a chunk's ends that are transcribed, and within which the join is sought.
 _TEXT_CONTEXT, JOIN_REACH = 74, 30
+# Live, the resampler and the high-pass need these beyond the context.
+SPARE_FRAMES = 8
 
 
 class Frames(NamedTuple):
@@ -50,7 +52,7 @@ class Listener:
         if not 2 <= chunk_s <= 60:
             raise ValueError(f"chunk_s must be from 2 to 60, not {chunk_s}")
         self.model, self.extractor, self.transcribe, self.beam_size = (
-            model.eval(),
+            model.eval() if model.training else model,
             extractor,
             transcribe,
             beam_size,
@@ -63,7 +65,9 @@ class Listener:
     def advance(self, mixed: Stream, is_whole: bool = True) -> Iterator[Frames]:
         """The next frames that are final. Unless `is_whole`, more of the stream is to come."""
         count = -(-mixed.length // FRAME)
-        while self.reached < count and (is_whole or self.reached + self.chunk + self.context + 8 < count):
+        while self.reached < count and (
+            is_whole or self.reached + self.chunk + self.context + SPARE_FRAMES < count
+        ):
             start = self.reached
             is_last = is_whole and count - start <= self.chunk + self.context
             self.reached = count if is_last else start + self.chunk

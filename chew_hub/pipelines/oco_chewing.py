@@ -7,15 +7,25 @@ import numpy as np
 from chew_hub.models.configuration import CHEWING, MEAL, MISSING
 from chew_hub.models.feature_extraction import Span
 from chew_hub.models.jaw import JawConfig
-from chew_hub.pipelines.chews import chews_within, find_chews, motion_trace
-from chew_hub.pipelines.results import Result, Timeline, ratio, rounded, stretch
+from chew_hub.pipelines.chews import (
+    Chew,
+    chewing_measures,
+    chews_within,
+    find_chews,
+    motion_trace,
+    with_chew_counts,
+)
+from chew_hub.pipelines.results import Result, Timeline, Totals, ratio, rounded, stretch
 from chew_hub.pipelines.windows import WindowPipeline
+from chew_hub.recording import Recording
 from chew_hub.signal.cycles import Cycles, find_cycles, principal_motion
 from chew_hub.signal.gaps import true_runs
 from chew_hub.signal.hmm import viterbi
 from chew_hub.signal.paper_counting import paper_cycles
 
 _LONGEST_GAP_S = 60
+# Live, the hidden Markov model is given this long to carry a meal across a pause.
+_LONGEST_BRIDGE_S = 120
 
 
 class OcoChewingPipeline(WindowPipeline):
@@ -29,7 +39,7 @@ class OcoChewingPipeline(WindowPipeline):
             )
         }
 
-    def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
+    def chews(self, timeline: Timeline) -> list[Chew]:
         config = self.model.config
 
         def cycles_in(part: slice) -> Cycles:
@@ -40,23 +50,25 @@ class OcoChewingPipeline(WindowPipeline):
                 else find_cycles(principal_motion(trace))
             )
 
-        chews, bouts = (
-            find_chews(timeline, config.chewing_labels, cycles_in),
-            timeline.segments(*config.chewing_labels, joined_as=CHEWING),
-        )
-        for bout, own in zip(bouts, chews_within(bouts, chews), strict=True):
-            bout["chew_count"] = len(own)
+        return find_chews(timeline, config.chewing_labels, cycles_in)
+
+    def segments(self, timeline: Timeline, chews: list[Chew]) -> list[Result]:
+        config = self.model.config
+        bouts = with_chew_counts(timeline.segments(*config.chewing_labels, joined_as=CHEWING), chews)
         meals = _meals(timeline, bouts, config)
         for meal, own in zip(meals, chews_within(meals, chews), strict=True):
             meal["dominant_rate_hz"] = rounded(1 / np.median([chew.period for chew in own])) if own else None
-        chewing_s = timeline.seconds(*config.chewing_labels)
-        summary = {
-            "chewing_s": chewing_s,
-            "eating_s": rounded(sum(meal["duration_s"] - meal["missing_s"] for meal in meals)),
-            "chew_count": len(chews),
-            "chewing_rate_hz": ratio(len(chews), chewing_s),
+        return meals
+
+    @property
+    def settling_s(self) -> float:
+        return self.model.config.meal_pause_s + _LONGEST_BRIDGE_S
+
+    def summary(self, recording: Recording, totals: Totals) -> Result:
+        return {
+            "eating_s": rounded(totals.in_meals_s),
+            **chewing_measures(totals, self.model.config.chewing_labels),
         }
-        return meals, [chew.event() for chew in chews], summary
 
 
 def _meals(timeline: Timeline, bouts: list[Result], config: JawConfig) -> list[Result]:

@@ -1,6 +1,7 @@
 """The pieces of a result, as plain JSON-ready values."""
 
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ def rounded(value: float) -> float:
     return round(float(value), 4)
 
 
-def ratio(numerator: float, denominator: float) -> float | None:
-    return rounded(numerator / denominator) if denominator else None
+def ratio(numerator: float | None, denominator: float | None) -> float | None:
+    return rounded(numerator / denominator) if denominator and numerator is not None else None
 
 
 def stretch(start: float, end: float, label: str, **more: Any) -> Result:
@@ -34,9 +35,6 @@ class Timeline:
     labels: np.ndarray
     scores: np.ndarray
     traces: dict[str, np.ndarray]
-
-    def seconds(self, *labels: str) -> float:
-        return rounded(np.diff(self.grid.edges)[np.isin(self.labels, labels)].sum())
 
     def windows(self) -> list[Result]:
         columns = zip(self.grid.starts.tolist(), self.labels.tolist(), self.scores.tolist(), strict=True)
@@ -57,3 +55,26 @@ class Timeline:
             for first, last in runs(is_wanted if joined_as else self.labels)
             if is_wanted[first]
         ]
+
+
+@dataclass
+class Totals:
+    """What a summary is made from. It adds up, so a live result keeps it as it goes."""
+
+    by_label_s: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    counts: Counter[str] = field(default_factory=Counter)
+    in_meals_s: float = 0.0
+    chews_in_bouts: int = 0
+    is_left: bytearray = field(default_factory=bytearray)  # For each window that has a side.
+
+    def seconds(self, *labels: str) -> float:
+        return rounded(sum(self.by_label_s.get(label, 0) for label in labels))
+
+    def add(self, timeline: Timeline, segments: list[Result], chews: int) -> None:
+        lengths = np.diff(timeline.grid.edges)
+        for label in set(timeline.labels.tolist()):
+            self.by_label_s[label] += lengths[timeline.labels == label].sum()
+        self.counts["chew"] += chews
+        self.in_meals_s += sum(part["duration_s"] - part["missing_s"] for part in segments if "bouts" in part)
+        is_left = timeline.labels == "left"
+        self.is_left += is_left[is_left | (timeline.labels == "right")].tobytes()

@@ -1,34 +1,24 @@
 """The speech-eating task: words, chews and swallows from one recording."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import scipy
-
 from chew_hub.models.configuration import CHEWING, MISSING
-from chew_hub.models.speech import CHEW, FRAME_RATE, SPEECH, SWALLOW, SpeechEatingConfig
+from chew_hub.models.speech import CHEW, SPEECH, SWALLOW, SpeechEatingConfig
 from chew_hub.models.speech.configuration import CHEW_PLACES
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.pipelines.listening import Frames, Listener
-from chew_hub.pipelines.results import Result, ratio, rounded, stretch
+from chew_hub.pipelines.live_speech import SpeechFollower
+from chew_hub.pipelines.results import Result, Totals, ratio
+from chew_hub.pipelines.sound_events import found_in
 from chew_hub.recording import Recording
-from chew_hub.signal.gaps import runs, true_runs
-
-WORD = "word"
-DEAD_S, _SPEECH_PAUSE_S, _WORD_PAUSE_S, _CHEW_PAUSE_S = 5.0, 0.3, 0.6, 2.0
-_EVENT_HALF_S = 0.04
 
 
 @dataclass(frozen=True)
 class Hearing:
-    """`frames` begin at frame `first` of the recording."""
-
     recording: Recording
     frames: Frames
     transcribed: bool
-    first: int = 0
 
 
 class SpeechEatingPipeline(RecordingPipeline):
@@ -41,6 +31,7 @@ class SpeechEatingPipeline(RecordingPipeline):
     """
 
     config_class = SpeechEatingConfig
+    follower_class = SpeechFollower
     own_options = ("transcribe", "beam_size", "chunk_s")
 
     def _forward(self, recording: Recording, size: int | None, **options: Any) -> Hearing:
@@ -49,132 +40,32 @@ class SpeechEatingPipeline(RecordingPipeline):
         return Hearing(recording, frames, listener.transcribe)
 
     def postprocess(self, hearing: Hearing) -> Result:
-        config, frames, duration_s = self.model.config, hearing.frames, hearing.recording.duration_s
+        found = found_in(hearing.frames, self.model.config, hearing.recording.duration_s)
+        return self.summarised(hearing.recording, found, Totals(), hearing.transcribed)
 
-        def seconds(frame: float) -> float:
-            return min((hearing.first + frame) / FRAME_RATE, duration_s)
-
-        missing = frames.absent.copy()
-        for first, last in true_runs(frames.flat):
-            missing[first:last] |= last - first >= DEAD_S * FRAME_RATE
-        events = [
-            stretch(
-                max(0, middle - _EVENT_HALF_S),
-                min(middle + _EVENT_HALF_S, duration_s),
-                label,
-                score=rounded(score),
-            )
-            for peak, label, score in _peaks(frames.events * ~missing[:, None], config)
-            for middle in [seconds(peak + 0.5)]
-        ]
-        words = [
-            stretch(seconds(first), seconds(last), WORD, score=rounded(score), text=text)
-            for first, last, score, text in _words(
-                np.where(missing, config.blank_id, frames.tokens), frames.token_scores, config
-            )
-        ]
-        pause = round(_SPEECH_PAUSE_S * FRAME_RATE) | 1
-        is_speech = scipy.ndimage.grey_closing(frames.speech > 0.5, pause) & ~missing
-        segments = [
-            stretch(seconds(first), seconds(last), label)
-            for label, flags in ((SPEECH, is_speech), (MISSING, missing))
-            for first, last in true_runs(flags)
-        ]
-        events = _in_order(events + words)
-        bouts = _bouts(events, segments, duration_s)
-        return self.summarised(hearing, _in_order(segments + bouts), events)
-
-    def summarised(self, hearing: Hearing, segments: list[Result], events: list[Result]) -> Result:
-        def total_s(label: str) -> float:
-            return rounded(sum(part["end"] - part["start"] for part in segments if part["label"] == label))
-
-        config, found = self.model.config, [event["label"] for event in events]
-        chews = sum(map(found.count, (CHEW, *CHEW_PLACES)))
+    def summarised(self, recording: Recording, found: Result, totals: Totals, transcribed: bool) -> Result:
+        """Adds what was `found` to `totals`."""
+        config, counts = self.model.config, totals.counts
+        counts.update(event["label"] for event in found["events"])
+        for part in found["segments"]:
+            totals.by_label_s[part["label"]] += part["end"] - part["start"]
+            totals.chews_in_bouts += part.get("chew_count", 0)
+        # A checkpoint that cannot hear an event has no count of it, rather than a count of none.
+        chews, swallows = (
+            sum(counts[label] for label in own) if config.label2id.keys() & own else None
+            for own in ({CHEW, *CHEW_PLACES}, {SWALLOW})
+        )
         summary = {
             "chew_count": chews,
-            "swallow_count": found.count(SWALLOW),
-            "chews_per_swallow": ratio(chews, found.count(SWALLOW)),
-            "speech_s": total_s(SPEECH),
-            "chewing_s": total_s(CHEWING),
-            "chewing_rate_hz": ratio(sum(part.get("chew_count", 0) for part in segments), total_s(CHEWING)),
-            "event_counts": {label: found.count(label) for label in config.labels},
+            "swallow_count": swallows,
+            "chews_per_swallow": ratio(chews, swallows),
+            "speech_s": totals.seconds(SPEECH),
+            "chewing_s": totals.seconds(CHEWING),
+            "chewing_rate_hz": ratio(totals.chews_in_bouts, totals.seconds(CHEWING)),
+            "event_counts": {label: counts[label] for label in config.labels},
         }
-        parts = {"windows": [], "segments": segments, "events": events}
-        result = self.result(hearing.recording, parts, total_s(MISSING), summary)
-        if hearing.transcribed:
+        result = self.result(recording, {"windows": [], **found}, totals.seconds(MISSING), summary)
+        if transcribed:
             space = " " if " " in config.vocabulary else ""
-            result["text"] = space.join(event["text"] for event in events if "text" in event)
+            result["text"] = space.join(event["text"] for event in found["events"] if "text" in event)
         return result
-
-
-def _in_order(parts: Iterable[Result]) -> list[Result]:
-    return sorted(parts, key=lambda part: part["start"])
-
-
-def _peaks(events: np.ndarray, config: SpeechEatingConfig) -> list[tuple[int, str, float]]:
-    """Each event's frame, label and score, from (frames, labels) probabilities. One sound is one event."""
-    track = events.sum(1)
-    if size := round(config.event_pooling_s * FRAME_RATE):
-        # CTC may spread an event thinly over its length, so take the chance that any frame nearby is it.
-        weights = np.hanning(size | 1)
-        events = scipy.ndimage.convolve1d(events, weights, 0, mode="constant")
-        track = -np.expm1(-events.sum(1))
-    peaks, found = scipy.signal.find_peaks(
-        np.pad(track, 1),
-        config.event_threshold,
-        distance=max(1, round(config.default_spacing_s * FRAME_RATE)),
-        prominence=0,
-        wlen=2 * FRAME_RATE,
-    )
-    peaks = peaks[found["prominences"] >= config.event_dip * found["peak_heights"]] - 1
-    peaks = peaks[scipy.ndimage.maximum_filter1d(track, 4 * FRAME_RATE + 1)[peaks] >= config.event_support]
-    named, kept = events[peaks].argmax(1), []
-    for index, label in enumerate(config.labels):
-        own = np.zeros(len(track) + 2)
-        own[peaks[named == index] + 1] = track[peaks[named == index]]
-        spaced = (
-            scipy.signal.find_peaks(own, distance=max(1, round(config.spacing_s(label) * FRAME_RATE)))[0] - 1
-        )
-        kept += [(peak, label, min(1, track[peak])) for peak in spaced.tolist()]
-    return kept
-
-
-def _words(
-    tokens: np.ndarray, scores: np.ndarray, config: SpeechEatingConfig
-) -> list[tuple[int, int, float, str]]:
-    """Each word's frames, score and text. In a language without spaces, a word is what lies between pauses."""
-    words: list[list[tuple[int, int, str]]] = [[]]
-    for first, last in runs(tokens):
-        character = config.vocabulary[tokens[first]]
-        if words[-1] and (character == " " or (not character and last - first > _WORD_PAUSE_S * FRAME_RATE)):
-            words.append([])
-        elif character.strip():
-            words[-1].append((first, last, character))
-    return [
-        (
-            word[0][0],
-            word[-1][1],
-            np.mean([scores[a:b].max() for a, b, _ in word]),
-            "".join(c for *_, c in word),
-        )
-        for word in words
-        if word
-    ]
-
-
-def _bouts(events: list[Result], segments: list[Result], duration_s: float) -> list[Result]:
-    """Runs of three chews or more, each lasting as many cycles as it has chews. None spans a gap."""
-    times = np.array([(e["start"] + e["end"]) / 2 for e in events if e["label"] in (CHEW, *CHEW_PLACES)])
-    edges = [
-        0,
-        *(part[edge] for part in segments if part["label"] == MISSING for edge in ("start", "end")),
-        duration_s,
-    ]
-    gaps = np.searchsorted(edges, times)
-    bouts = []
-    for own in np.split(times, np.flatnonzero((np.diff(times) > _CHEW_PAUSE_S) | (np.diff(gaps) > 0)) + 1):
-        if len(own) >= 3:
-            half, after = np.diff(own).mean() / 2, np.searchsorted(edges, own[0])
-            start, end = max(own[0] - half, edges[after - 1]), min(own[-1] + half, edges[after])
-            bouts.append(stretch(start, end, CHEWING, chew_count=len(own)))
-    return bouts

@@ -1,30 +1,46 @@
 """What every window-labelling task shares: batching, stitching and calibration."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from chew_hub.models.configuration import MISSING, WindowClassifierConfig
-from chew_hub.models.decoding import Evidence, decode
 from chew_hub.models.feature_extraction import Span
 from chew_hub.pipelines.base import RecordingPipeline, is_many
-from chew_hub.pipelines.results import Result, Timeline
+from chew_hub.pipelines.chews import Chew
+from chew_hub.pipelines.gathering import Gathered
+from chew_hub.pipelines.live_windows import WindowFollower
+from chew_hub.pipelines.results import Result, Timeline, Totals
 from chew_hub.recording import Recording
 
 
 class WindowPipeline(RecordingPipeline):
-    """Subclasses implement `describe`, and `trace` if they need more of the signal than its labels."""
+    """Subclasses implement `segments` and `summary`; and to find chews, `trace` and `chews`."""
 
     config_class: ClassVar[type[WindowClassifierConfig]]
+    follower_class = WindowFollower
 
     def trace(self, span: Span) -> dict[str, np.ndarray]:
-        """Low-rate signals over the span, with time on the last axis."""
+        """Signals at TRACE_RATE over the span, with time on the last axis."""
         return {}
 
-    def describe(self, timeline: Timeline) -> tuple[list[Result], list[Result], Result]:
-        """The segments, the events and the task's own summary."""
+    def chews(self, timeline: Timeline) -> list[Chew]:
+        return []
+
+    def event(self, chew: Chew) -> Result:
+        return chew.event()
+
+    def segments(self, timeline: Timeline, chews: list[Chew]) -> list[Result]:
+        raise NotImplementedError
+
+    @property
+    def settling_s(self) -> float:
+        """How long after its last window a segment could still go on."""
+        return 0
+
+    def summary(self, recording: Recording, totals: Totals) -> Result:
+        """The task's own measures."""
         raise NotImplementedError
 
     def check_takes(self, takes: Mapping[str, Sequence[Recording]]) -> None:
@@ -61,34 +77,20 @@ class WindowPipeline(RecordingPipeline):
                 "standardised by this recording alone, which is only fair if its classes are balanced; "
                 "calibrate to use the wearer's own statistics"
             )
-        grid = extractor.grid(recording)
-        self.model.eval()
-        evidence, traces = [], defaultdict(list)
-        live = {name: np.zeros(stream.channel_count, bool) for name, stream in recording.streams.items()}
+        gathered = Gathered(self)
         for span in extractor.spans(recording, size):
-            features = extractor.extract(span, self.device)
-            encoding = self.model.calibrated(self.model.encode(**features))
-            evidence.append(Evidence.of(encoding, features["usable"].cpu().numpy()))
-            for name, excerpt in span.excerpts.items():
-                live[name] |= excerpt.live.max(0)[excerpt.slots]
-            for name, values in self.trace(span).items():
-                # Spans overlap, so all but the last stop where the next begins.
-                span_s = (len(span.windows) - 1) * grid.hop_s + grid.window_s
-                kept = round(values.shape[-1] * len(span.windows) * grid.hop_s / span_s)
-                traces[name].append(values if span.windows.stop == len(grid) else values[..., :kept])
-        for name, stream in recording.streams.items():
-            if dead := np.array(stream.channels)[~live[name]].tolist():
-                recording = recording.with_notes(f"{name}: no signal in {', '.join(dead)}")
-        labels, scores = decode(
-            Evidence(*map(np.concatenate, zip(*evidence, strict=True))), self.model.config
-        )
-        return Timeline(
-            recording, grid, labels, scores, {n: np.concatenate(t, -1) for n, t in traces.items()}
-        )
+            gathered.add(span, extractor)
+        return gathered.timeline(gathered.with_notes(recording), extractor.grid(recording))
 
     def postprocess(self, timeline: Timeline) -> Result:
-        segments, events, summary = self.describe(timeline)
-        if self.model.config.has_new_kinds and not self.model.config.takes_new_kinds:
-            summary["label_s"] = {kind: timeline.seconds(kind) for kind in self.model.config.kinds}
-        parts = {"windows": timeline.windows(), "segments": segments, "events": events}
-        return self.result(timeline.recording, parts, timeline.seconds(MISSING), summary)
+        chews, totals = self.chews(timeline), Totals()
+        segments = self.segments(timeline, chews)
+        totals.add(timeline, segments, len(chews))
+        parts = {"windows": timeline.windows(), "segments": segments, "events": list(map(self.event, chews))}
+        return self.summarised(timeline.recording, parts, totals)
+
+    def summarised(self, recording: Recording, parts: Result, totals: Totals) -> Result:
+        config, summary = self.model.config, self.summary(recording, totals)
+        if not config.takes_new_kinds and config.has_new_kinds:
+            summary["label_s"] = {kind: totals.seconds(kind) for kind in config.kinds}
+        return self.result(recording, parts, totals.seconds(MISSING), summary)

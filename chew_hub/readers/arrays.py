@@ -12,8 +12,7 @@ from chew_hub.recording import LazySamples, Stream
 MAX_CHANNELS = 64
 
 
-def as_samples(x: Any) -> np.ndarray:
-    """(channels, time) from an array either way round; time is the longer axis. Nothing is copied."""
+def as_array(x: Any) -> np.ndarray:
     if isinstance(x, torch.Tensor):
         x = x.detach().cpu()
         x = (x.float() if x.is_floating_point() else x).numpy()
@@ -22,7 +21,12 @@ def as_samples(x: Any) -> np.ndarray:
         raise ValueError(f"a signal must hold real numbers, not {array.dtype}")
     if array.ndim not in (1, 2):
         raise ValueError(f"a signal is (channels, time) or (time, channels), not of shape {array.shape}")
-    array = np.atleast_2d(array)
+    return array
+
+
+def as_samples(x: Any) -> np.ndarray:
+    """(channels, time) from an array either way round; time is the longer axis. Nothing is copied."""
+    array = np.atleast_2d(as_array(x))
     rows, columns = array.shape
     return array.T if rows == 0 or rows > columns > 0 else array
 

@@ -1,11 +1,13 @@
 """One person eating one dish, in the layout that the CuisineSense authors publish."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.delimited import read_delimited
 from chew_hub.readers.errors import naming
 from chew_hub.readers.motion import motion_stream

@@ -1,13 +1,14 @@
 """Delimited text as people save it: any separator, decimal commas, titles and empty rows."""
 
+from __future__ import annotations
+
 import csv
 import re
 from collections import Counter
 from itertools import chain, islice, repeat
 from pathlib import Path
 
-import pandas as pd
-
+from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.numbers import decimal_mark
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")

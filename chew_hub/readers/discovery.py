@@ -14,7 +14,7 @@ from chew_hub.readers.openearable_app import is_app_export
 from chew_hub.readers.pairing import pair_earbuds
 from chew_hub.readers.sound import SOUND_SUFFIXES
 from chew_hub.readers.table import TABLE_SUFFIXES
-from chew_hub.writing import is_claimed
+from chew_hub.writing import claimed_names
 
 _NOT_RECORDINGS = ("readme", "license", "licence", "notes", "credits")
 
@@ -42,7 +42,8 @@ def find_recordings(paths: Sequence[Path], layout: Layout) -> list[Entry]:
 
 
 def _within(path: Path, top: Path, suffixes: Collection[str], seen: set[Path]) -> Iterator[Entry]:
-    if path.resolve() in seen or (is_claimed(path) and path != top and not metadata_in(path)):
+    is_our_output = (path / "report.html").exists() and (path / "events.csv").exists()
+    if is_our_output or path.resolve() in seen:
         return
     seen.add(path.resolve())
     if listed := (metadata_in(path) if path.is_dir() else path):
@@ -65,8 +66,11 @@ def _within(path: Path, top: Path, suffixes: Collection[str], seen: set[Path]) -
             )
             return
     inside = sorted(child for child in path.iterdir() if not child.name.startswith((".", "__MACOSX")))
+    skipped = {*claimed_names(path), listed and listed.name}
     files = [
-        file for file in inside if not file.is_dir() and file.suffix.lower() in suffixes and file != listed
+        file
+        for file in inside
+        if not file.is_dir() and file.suffix.lower() in suffixes and file.name not in skipped
     ]
     groups = sensor_file_groups(files)
     is_export = len(groups) == 1 and {file.stem.lower() for file in groups[0]} >= {"gyroscope"}

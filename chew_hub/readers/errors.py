@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 MAX_LIST_BYTES = 64 * 10**6
-# Tables are held in memory, and so is an index of an .oe file. Other files are limited by their length in time.
+# Tables are held in memory, and so is an index of an .oe file. Other files are limited by their duration.
 _MAX_BYTES = {".oe": 16 * 10**9} | dict.fromkeys((".csv", ".tsv", ".txt"), 4 * 10**9)
 
 
@@ -20,7 +20,7 @@ def refuse_oversized(path: Path, limit: int | None = None) -> None:
 
 @contextmanager
 def naming(path: Path, limit: int | None = None) -> Iterator[None]:
-    """Refuses an empty or oversized file, and puts `path` in front of any ValueError raised while it is read."""
+    """Refuses an empty or oversized file, and puts `path` in front of any error in reading it."""
     try:
         refuse_oversized(path, limit)
         if path.stat().st_size == 0:

@@ -125,7 +125,8 @@ def _read_earbuds(path: Path, sampling_rate: float | None, inner_first: bool) ->
         if earbuds := earbuds or read_app_export(path):
             return earbuds
         raise ValueError(
-            f"{path} holds no .oe files, app export or logger's sensor files; for a folder of recordings, use `chew-hub analyze`"
+            f"{path} holds no .oe files, app export or logger's sensor files; "
+            "for a folder of recordings, use `chew-hub analyze`"
         )
     if path.suffix.lower() == ".oe":
         with naming(path):

@@ -15,17 +15,18 @@ from chew_hub.recording import LazySamples, Recording
 Rates = float | Mapping[str, float] | None
 
 
+def rate_of(rates: Rates, name: str) -> float | None:
+    return rates.get(name) if isinstance(rates, Mapping) else rates
+
+
 def as_recording(
     inputs: Any, layout: Layout, sampling_rate: Rates = None, channels: Channels = None, units: Units = None
 ) -> Recording:
     """`inputs` is an array, a dict of arrays by stream, a path, a data set row or a `Recording`."""
     first = next(iter(layout))
 
-    def rate_of(name: str) -> float | None:
-        return sampling_rate.get(name) if isinstance(sampling_rate, Mapping) else sampling_rate
-
     if isinstance(inputs, str | os.PathLike):
-        inputs = read(inputs, sampling_rate=rate_of(first))
+        inputs = read(inputs, sampling_rate=rate_of(sampling_rate, first))
     elif is_row(inputs):
         inputs = from_row(inputs)
     elif isinstance(inputs, Mapping) and "sampling_rate" in inputs and inputs.keys() & {"array", "raw"}:
@@ -35,9 +36,9 @@ def as_recording(
     if isinstance(inputs, Recording):
         recording = _mixed_down(inputs) if not channels and is_plain_stereo(inputs, layout) else inputs
     elif isinstance(inputs, Mapping):
-        recording = _from_arrays(inputs, layout, {name: rate_of(name) for name in inputs})
+        recording = _from_arrays(inputs, layout, {name: rate_of(sampling_rate, name) for name in inputs})
     else:
-        recording = Recording({UNNAMED: array_stream(inputs, rate_of(first))})
+        recording = Recording({UNNAMED: array_stream(inputs, rate_of(sampling_rate, first))})
     return conform(recording, layout, channels, units)
 
 

@@ -1,11 +1,12 @@
 """Label files: rows of start, end and label, as Audacity, ELAN or a spreadsheet writes them."""
 
+from __future__ import annotations
+
 import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pandas as pd
-
+from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.delimited import read_delimited
 from chew_hub.readers.errors import MAX_LIST_BYTES, naming
 from chew_hub.readers.numbers import numbers

@@ -1,5 +1,7 @@
 """A study's metadata.csv: which files it has, whose they are, and how to read them."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,8 +10,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
+from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.delimited import read_delimited
 from chew_hub.readers.errors import MAX_LIST_BYTES, naming
 from chew_hub.readers.files import read
@@ -135,7 +136,7 @@ def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[
         if "date" in table:
             table["date"] = _dates(table["date"].replace("", None).dropna())
         rows = {line: row.dropna().to_dict() for line, row in table.replace("", None).iterrows()}
-        entries, seen = [], set()
+        entries, seen = [], set[Path]()
         # "P01" and "p01" as two people would put one person in both training and test folds.
         spellings: dict[str, str] = {}
         for line, cells in rows.items():

@@ -1,9 +1,11 @@
 """Numbers as spreadsheets show them: either decimal mark, grouped thousands, and several minus signs."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 
-import pandas as pd
+from chew_hub.readers import lazy_pandas as pd
 
 _GROUPED = {",": r"[1-9]\d{0,2}(?:,\d{3})+", ".": r"[1-9]\d{0,2}(?:\.\d{3})+"}
 _OTHER = {",": ".", ".": ","}

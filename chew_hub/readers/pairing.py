@@ -40,7 +40,7 @@ def _earbud(path: Path) -> _Earbud:
 def pair_earbuds(paths: Sequence[Path]) -> tuple[list[tuple[Path, Path]], dict[Path, str]]:
     """The (left, right) pairs among .oe files, and why each file with an unclear partner is refused.
 
-    A pair's names differ only in the side, or its times overlap and no other file's do, or it is the only one.
+    A pair's names differ only in the side, or it alone overlaps in time, or it is the only one.
     """
     earbuds = [_earbud(path) for path in paths if path.suffix.lower() == ".oe"]
     possible = {one: [other for other in earbuds if one.could_pair(other)] for one in earbuds}

@@ -1,13 +1,15 @@
 """Tables of samples, with a time column or a given rate."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.arrays import array_stream
 from chew_hub.readers.delimited import read_delimited
 from chew_hub.readers.numbers import numbers
@@ -86,9 +88,8 @@ def _chosen(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     chosen: dict[str | int, pd.Series] = {}
     for position, (channel, name) in enumerate(wanted):
         if name.lower() not in known:
-            raise ValueError(
-                f"has no column {name!r}; it has {', '.join(map(str, list(table)[:20])) if isinstance(table.columns[0], str) else len(known)}"
-            )
+            has = ", ".join(map(str, list(table)[:20])) if isinstance(table.columns[0], str) else len(known)
+            raise ValueError(f"has no column {name!r}; it has {has}")
         found = known[name.lower()]
         unit = _UNIT_IN_NAME.fullmatch(str(found))
         if not channel and (

@@ -1,11 +1,12 @@
 """The watch recordings of WISDM 2019 (Gary Weiss, Fordham University; CC BY 4.0)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
+from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.errors import naming
 from chew_hub.readers.motion import motion_stream
 from chew_hub.recording import Recording, Stream

@@ -1,4 +1,4 @@
-"""Results as pictures, pages and tables. Each plot takes a pipeline's result and gives a matplotlib figure."""
+"""Results as pictures, pages and tables. Each plot is a matplotlib figure."""
 
 from chew_hub.report.pages import write_report
 from chew_hub.report.plots import (

@@ -44,7 +44,7 @@ class Clock:
     @property
     def caption(self) -> str:
         if not self.start:
-            return "time from the start"
+            return "time from the start (min:s)"
         return f"clock time ({self.start.tzname()})" if self.start.tzinfo else "clock time"
 
     @property

@@ -86,7 +86,7 @@ def write_cohort(
     for name, rows in tables.items():
         foods = {key: 0.0 for row in rows for key in row if key.startswith("food_")}
         filled = [
-            row | {key: value for key, value in (foods | run).items() if key not in row} for row in rows
+            row | {key: value for key, value in {**foods, **run}.items() if key not in row} for row in rows
         ]
         write_csv(
             folder / f"{name}.csv",

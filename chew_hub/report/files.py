@@ -20,9 +20,13 @@ PROVENANCE = ("version", "checkpoint", "options")
 def label_track(result: Result, run: Mapping[str, str]) -> str:
     """For Audacity's File > Import > Labels."""
     marks = stretches(result) + [part for part in result["segments"] if "bouts" in part] + result["events"]
-    opening = {"start": 0, "end": 0, "label": "# chew_hub {version}; {checkpoint}; {options}".format(**run)}
+    opening: Result = {
+        "start": 0,
+        "end": 0,
+        "label": "# chew_hub {version}; {checkpoint}; {options}".format(**run),
+    }
     return "".join(
-        f"{mark['start']:.6f}\t{mark['end']:.6f}\t{' '.join(mark.get('text', mark['label']).split())}\n"
+        f"{mark['start']:.6f}\t{mark['end']:.6f}\t{' '.join((mark.get('text') or mark['label']).split())}\n"
         for mark in sorted([opening, *marks], key=lambda mark: mark["start"])
     )
 

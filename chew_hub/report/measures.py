@@ -1,7 +1,7 @@
 """What reports read off a result: its task, its stretches, and totals that add up over days and people."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from chew_hub.models.configuration import CHEWING, MISSING, OTHER
@@ -45,9 +45,7 @@ def stretches(result: Result) -> list[Result]:
     windows = result["windows"]
     if not windows:
         return result["segments"]
-    inner = [
-        (window["end"] + later["start"]) / 2 for window, later in zip(windows, windows[1:], strict=False)
-    ]
+    inner = [(window["end"] + later["start"]) / 2 for window, later in pairwise(windows)]
     edges, found, reached = [0.0, *inner, result["summary"]["duration_s"]], [], 0
     for label, own in groupby(shown_label(result, window["label"]) for window in windows):
         first, reached = reached, reached + len(list(own))
@@ -122,7 +120,7 @@ def by_day(result: Result, clock: Clock) -> dict[str, Row]:
     for day, start, end in days:
         row = shared[day] = {}
         for name in (name for name in places if name in whole):
-            if name.endswith("_count"):
+            if name.endswith("_count") and whole[name] is not None:
                 row[name] = sum(start <= (part["start"] + part["end"]) / 2 < end for part in places[name])
             else:
                 inside = sum(

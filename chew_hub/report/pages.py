@@ -86,6 +86,6 @@ def write_report(
     title: str = "Recording",
     timezone: str | None = None,
 ) -> None:
-    """One result as a page. `recording`, from `chew_hub.read` or `pipe.preprocess`, adds the signal and the clock."""
+    """One result as a page. `recording`, from `chew_hub.read`, adds the signal and the clock."""
     run = {"version": version("chew-hub"), "checkpoint": result["model"]["name"], "options": ""}
     write_text(Path(path), recording_page(result, recording, title, run, timezone))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from chew_hub.report.wording import MEASURE_NAMES, duration
 
 _BINS, _SAMPLES_PER_BIN = 900, 16_000
 _RATE_WINDOW_S, _LONGEST_CYCLE_S = 20, 2.0
-_LINE_S, _MOST_LINES = 10, 12
+_LINE_S, _MOST_LINES, _PHRASE_PAUSE_S = 10, 12, 0.4
 _TRENDS = (
     "eating_s",
     "drinking_s",
@@ -49,7 +50,7 @@ def _outline(stream: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     size = -(-stream.length // _BINS)
     starts = np.arange(0, stream.length, size)
     if size > _SAMPLES_PER_BIN:
-        blocks = (stream.read(start, start + _SAMPLES_PER_BIN)[:, None] for start in starts)
+        blocks = (stream.read(start, start + _SAMPLES_PER_BIN)[:, None] for start in starts.tolist())
     else:
         blocks = (
             stream.read(own[0], own[-1] + size).reshape(stream.channel_count, -1, size)
@@ -140,7 +141,7 @@ def plot_chewing_rate(
             last - first >= 3, (last - first) / (elapsed[last] - elapsed[first]).clip(1e-9), np.nan
         )
         plain(axes).plot(times, rates, color=colour("chewing"))
-        axes.set_ylim(0, max(2.5, 1.1 * np.nan_to_num(rates).max()))
+        axes.set_ylim(0, max(3, 1.1 * np.nan_to_num(rates).max()))
         axes.set_title(titles[number] if titles else "", fontsize=9)
         axes.set_ylabel("" if number % columns else "chews a second", fontsize=9)
         time_axis(axes, clock, meal["start"], meal["end"], 8 // columns + 1)
@@ -162,14 +163,14 @@ def plot_transcript(
     axes, clock = plain(figure.subplots()), _clock(recording, timezone)
     marks: dict[str, list[tuple[float, float]]] = {}
     for row, line in enumerate(shown):
-        for turn, word in enumerate(event for event in lines[line] if "text" in event):
-            # On two levels by turns, as words come faster than they can be printed.
+        words = [event for event in lines[line] if "text" in event]
+        pauses = [
+            at for at in range(1, len(words)) if words[at]["start"] - words[at - 1]["end"] > _PHRASE_PAUSE_S
+        ]
+        for first, last in pairwise([0, *pauses, len(words)] if words else []):
+            phrase = " ".join(clipped(word["text"].lower()) for word in words[first:last])
             axes.text(
-                word["start"] % _LINE_S,
-                row - 0.2 + 0.24 * (turn % 2),
-                clipped(word["text"].lower()),
-                fontsize=7,
-                parse_math=False,
+                words[first]["start"] % _LINE_S, row, phrase, fontsize=8, parse_math=False, clip_on=True
             )
         for event in (event for event in lines[line] if "text" not in event):
             marks.setdefault(event["label"], []).append((event["start"] % _LINE_S, row + 0.25))
@@ -188,7 +189,7 @@ def plot_transcript(
         ).texts:
             text.set_parse_math(False)
     name_rows(axes, [clock.show(line * _LINE_S) for line in shown])
-    axes.set_xlim(-0.1, _LINE_S + 0.5)
+    axes.set_xlim(-0.1, _LINE_S + 0.8)
     axes.set_xlabel("seconds into the line", fontsize=9)
     return figure
 

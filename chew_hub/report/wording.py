@@ -71,14 +71,16 @@ def _oco_chewing(result: Result, s: Result) -> str:
 
 
 def _speech_eating(result: Result, s: Result) -> str:
-    return f"{counted(s['chew_count'], 'chew')} and {counted(s['swallow_count'], 'swallow')}, with {duration(s['speech_s'])} of talking"
+    *others, last = (counted(count, label) for label, count in s["event_counts"].items())
+    return f"{', '.join(others)}{' and ' * bool(others)}{last}, with {duration(s['speech_s'])} of talking"
 
 
 def _chinese_cuisine(result: Result, s: Result) -> str:
     if not s["foods"]:
         return "No eating or drinking was found"
     most = max(s["foods"], key=s["foods"].get)
-    return f"{duration(s['eating_s'])} of eating and {duration(s['drinking_s'])} of drinking; the longest was {most}"
+    eating, drinking = duration(s["eating_s"]), duration(s["drinking_s"])
+    return f"{eating} of eating and {drinking} of drinking; the longest was {most}"
 
 
 _ANSWERS = {

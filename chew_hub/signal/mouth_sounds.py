@@ -10,7 +10,7 @@ from chew_hub.signal.gaps import true_runs
 Stretches = list[tuple[float, float]]
 
 _FRAME_RATE = 100
-_CHEW_HALF_S, _SWALLOW_HALF_S = 0.2, 0.25
+CHEW_HALF_S, SWALLOW_HALF_S = 0.2, 0.25
 _RHYTHM_NEEDS_S, _SWALLOWS_APART_S, _CHEWS_APART_S = 2.5, 0.7, 0.45
 _SPEECH_PAUSE_S = 0.3
 
@@ -37,17 +37,17 @@ def _around(times: np.ndarray, half_s: float, duration_s: float) -> Stretches:
 
 
 def find_chew_sounds(sound: np.ndarray, sampling_rate: int) -> Stretches:
-    """0.4 s around the loudest moment of each cycle. A clip too short to have a rhythm goes by level alone."""
+    """0.4 s around the loudest moment of each cycle. A clip too short for a rhythm goes by level alone."""
     duration_s, crunch = len(sound) / sampling_rate, np.diff(sound, prepend=sound[:1])
     level_db = _level_db(crunch, sampling_rate, 0.04)
     if duration_s < _RHYTHM_NEEDS_S:
-        return _around(_loud_moments(level_db, _CHEWS_APART_S, 15), _CHEW_HALF_S, duration_s)
+        return _around(_loud_moments(level_db, _CHEWS_APART_S, 15), CHEW_HALF_S, duration_s)
     whole = sound[: len(sound) - len(sound) % (sampling_rate // TRACE_RATE)]
     envelope = np.pad(sound_envelope(whole[None], sampling_rate), TRACE_RATE // 4, "minimum")
     times = find_cycles(envelope[None], is_sound=True).times - 0.25 + 0.5 / TRACE_RATE
     times = times[(times >= 0) & (times < duration_s)]
     is_audible = level_db[(times * _FRAME_RATE).astype(int)] > np.quantile(level_db, 0.05) + 3
-    return _around(times[is_audible], _CHEW_HALF_S, duration_s)
+    return _around(times[is_audible], CHEW_HALF_S, duration_s)
 
 
 def find_swallow_sounds(sound: np.ndarray, sampling_rate: int) -> Stretches:
@@ -55,7 +55,7 @@ def find_swallow_sounds(sound: np.ndarray, sampling_rate: int) -> Stretches:
     level_db = _level_db(band_pass(sound, sampling_rate, 200, 2500), sampling_rate, 0.06)
     within_db = np.clip(level_db.max() - np.median(level_db) - 8, 6, 20)
     times = _loud_moments(level_db, _SWALLOWS_APART_S, within_db)
-    return _around(times, _SWALLOW_HALF_S, len(sound) / sampling_rate)
+    return _around(times, SWALLOW_HALF_S, len(sound) / sampling_rate)
 
 
 def find_speech_sounds(sound: np.ndarray, sampling_rate: int) -> Stretches:

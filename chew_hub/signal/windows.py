@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,24 +13,39 @@ _SLACK_S = 1e-3
 
 @dataclass(frozen=True)
 class WindowGrid:
-    """Windows of `window_s` every `hop_s`, as many as fit in `duration_s`."""
+    """Windows of `window_s` every `hop_s`, as many as fit in `duration_s`; or only `first` to `stop`."""
 
     duration_s: float
     window_s: float
     hop_s: float
+    first: int = 0
+    stop: int | None = None
+
+    @property
+    def _fitting(self) -> int:
+        return max(0, int((self.duration_s + _SLACK_S - self.window_s) // self.hop_s) + 1)
 
     def __len__(self) -> int:
-        return max(0, int((self.duration_s + _SLACK_S - self.window_s) // self.hop_s) + 1)
+        return (self._fitting if self.stop is None else self.stop) - self.first
+
+    def part(self, first: int, stop: int) -> "WindowGrid":
+        return WindowGrid(self.duration_s, self.window_s, self.hop_s, first, stop)
 
     @property
     def starts(self) -> np.ndarray:
-        return np.arange(len(self)) * self.hop_s
+        return np.arange(self.first, self.first + len(self)) * self.hop_s
 
-    @property
+    @cached_property
     def edges(self) -> np.ndarray:
         """Window i stands for `edges[i]` to `edges[i + 1]`, so that no second is counted twice."""
-        inner = self.starts[1:] + (self.window_s - self.hop_s) / 2
-        return np.concatenate([[0.0], inner, [self.duration_s]])
+        edges = (
+            np.arange(self.first, self.first + len(self) + 1) * self.hop_s + (self.window_s - self.hop_s) / 2
+        )
+        if self.first == 0:
+            edges[0] = 0
+        if self.first + len(self) == self._fitting:
+            edges[-1] = self.duration_s
+        return edges
 
     def labels(
         self,

@@ -12,7 +12,7 @@ import soxr
 from numpy.random import Generator
 
 from chew_hub.recording import Interval, Recording, Stream
-from chew_hub.signal.mouth_sounds import find_speech_sounds
+from chew_hub.signal.mouth_sounds import CHEW_HALF_S, SWALLOW_HALF_S, find_speech_sounds
 from chew_hub.simulation import mouth, synthesis
 from chew_hub.simulation.clips import RATE, Clip, cut_intervals, equalised, levelled, through_microphone
 from chew_hub.simulation.meals import FOODS, Chew, Script
@@ -44,7 +44,6 @@ _MAKERS: dict[str, list[Callable[[Generator, int], np.ndarray]]] = {
     "music": [synthesis.music],
     "noise": [synthesis.ambience],
 }
-_CHEW_HALF_S, _SWALLOW_HALF_S = 0.2, 0.25
 
 
 def _sped_up(samples: np.ndarray, speed: float, length: int) -> np.ndarray:
@@ -229,7 +228,7 @@ class Table:
             track = _sped_up(
                 mouth.chewing_sound(rng, Script(chews=chews), SoundBank(), size)["left"], speed, length
             )
-        return Clip(track, _events(times, _CHEW_HALF_S, "chew"))
+        return Clip(track, _events(times, CHEW_HALF_S, "chew"))
 
     def _swallows(self, rng: Generator, length: int, is_real: bool) -> Clip:
         times = beats(rng, length / RATE, min(log_uniform(rng, 1.1, 4), max(1.1, length / RATE)), 0.15)
@@ -238,7 +237,7 @@ class Table:
             if is_real
             else [_gulp(rng) for _ in range(2)]
         )
-        return Clip(self._scatter(rng, grains, times, length), _events(times, _SWALLOW_HALF_S, "swallow"))
+        return Clip(self._scatter(rng, grains, times, length), _events(times, SWALLOW_HALF_S, "swallow"))
 
     def _repeated(self, rng: Generator, length: int) -> Clip:
         """Another sound at the pace of chewing, so that rhythm alone proves nothing."""

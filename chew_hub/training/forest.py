@@ -25,12 +25,12 @@ _SPECTRA = {
 _LOG_HEADROOM = 1e4
 
 
-def forest_features(windows: np.ndarray, sensor: str, sampling_rate: int) -> np.ndarray:
+def forest_features(windows: torch.Tensor, sensor: str, sampling_rate: int) -> np.ndarray:
     """(windows, channels, time) -> each channel's mean, variance, power, spectral centroid and mean MFCCs."""
     import torchaudio  # Only here: it cannot be imported beside a CPU-only torch.
 
     size, hop, coefficients, bands = _SPECTRA[sensor]
-    x = torch.from_numpy(windows).contiguous()
+    x = windows.contiguous()
     with warnings.catch_warnings():
         warnings.filterwarnings(
             "ignore", "At least one mel filterbank"

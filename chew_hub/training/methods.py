@@ -31,7 +31,7 @@ class StudyRecipe:
         return self.predict(*self.train(train), test)
 
     def predict(self, model: Any, extractor: Any, study: datasets.Dataset) -> Outcome:
-        """Through the pipeline, for each labelled window. A food that training never saw is `unknown_food`."""
+        """Through the pipeline, for each labelled window. A food not trained on is `unknown_food`."""
         config, truth, predicted = model.config, [], []
         stranger = config.unclear_label if config.takes_new_kinds else ""
         for rows in rows_by_subject(study):

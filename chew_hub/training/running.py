@@ -19,7 +19,7 @@ from transformers import PreTrainedModel, Trainer, TrainerCallback, TrainingArgu
 
 from chew_hub.writing import atomically
 
-ONE_CYCLE = {"lr_scheduler_type": "cosine", "warmup_steps": 0.03, "weight_decay": 0.05}
+ONE_CYCLE: dict[str, Any] = {"lr_scheduler_type": "cosine", "warmup_steps": 0.03, "weight_decay": 0.05}
 _stages: ContextVar[Iterator[Path] | None] = ContextVar("stages", default=None)
 
 

@@ -12,9 +12,13 @@ from chew_hub.training.fitting import column
 from chew_hub.training.windows import INTERRUPTIONS
 
 
+def sources_of(study: datasets.Dataset) -> str:
+    return " and ".join(sorted(set(column(study, "source"))))
+
+
 def describe_study(study: datasets.Dataset, device: str) -> str:
-    sources, people = sorted(set(column(study, "source"))), len(set(column(study, "subject")))
-    return f"{' and '.join(sources)} {device} recordings of {people} wearer{'s' * (people != 1)}"
+    people = len(set(column(study, "subject")))
+    return f"{sources_of(study)} {device} recordings of {people} wearer{'s' * (people != 1)}"
 
 
 def study_labels(study: datasets.Dataset) -> dict[int, str]:

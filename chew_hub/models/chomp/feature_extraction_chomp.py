@@ -1,5 +1,7 @@
 import copy
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import and_
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +11,7 @@ from chew_hub.models.earbuds import ears_match, live_parts
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
 from chew_hub.readers.earbuds import EARBUD_LAYOUT
 from chew_hub.recording import Recording
+from chew_hub.signal.arrays import in_slots, windows_of
 from chew_hub.signal.filters import band_pass
 from chew_hub.signal.wavelets import scalogram
 
@@ -60,16 +63,16 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
         self.hop_lengths, self.pass_bands_hz = by_sensor(hop_lengths, 1), by_sensor(pass_bands_hz, 2)
         self.num_scales, self.min_hz, self.wearer_statistics = num_scales, min_hz, wearer_statistics
 
-    def filtered_windows(self, span: Span, name: str) -> np.ndarray:
+    def filtered_windows(self, span: Span, name: str) -> torch.Tensor:
         """(windows, channels, time), with zeros for channels that were not supplied."""
         excerpt = span.excerpts[name]
         filtered = band_pass(excerpt.samples, self.sampling_rates[name], *self.pass_bands_hz[name])
-        full = np.zeros((excerpt.present.shape[1], excerpt.inside.stop - excerpt.inside.start), np.float32)
-        full[excerpt.slots] = filtered[:, excerpt.inside]
-        return torch.from_numpy(full).unfold(1, *self.window_shape(name)).transpose(0, 1).numpy()
+        inside = filtered[:, excerpt.inside]
+        inside = torch.from_numpy(inside.astype(np.float32)) if isinstance(inside, np.ndarray) else inside
+        return windows_of(in_slots(inside, excerpt.slots, excerpt.present.shape[1]), *self.window_shape(name))
 
     def _scalograms(self, span: Span, name: str, device: torch.device) -> torch.Tensor:
-        windows = torch.from_numpy(self.filtered_windows(span, name)).to(device)
+        windows = self.filtered_windows(span, name).to(device)
         return scalogram(
             windows, self.sampling_rates[name], self.hop_lengths[name], self.num_scales, self.min_hz
         )
@@ -83,18 +86,24 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
             firsts = windows[::_STATISTICS_WINDOWS]
             for first in firsts[:: -(-len(firsts) // _STATISTICS_SPANS)]:
                 span = self.span(recording, windows[first : first + _STATISTICS_WINDOWS])
-                for name, total in sums.items():
-                    values = self._scalograms(span, name, torch.device("cpu"))
-                    live = span.excerpts[name].live
-                    moments: list[Any] = [
-                        1,
-                        values.mean((2, 3)).numpy(),
-                        values.square().mean((2, 3)).numpy(),
-                    ]
-                    total += [(moment * live).sum(0) for moment in moments]
+                for name, own in self.moments(span).items():
+                    sums[name] += own
+        return self.with_moments(sums)
+
+    def moments(self, span: Span) -> dict[str, np.ndarray]:
+        sums = {}
+        for name in self.sensors if self.wearer_statistics is None else ():
+            values, live = self._scalograms(span, name, torch.device("cpu")), span.excerpts[name].live
+            powers: list[Any] = [1, values.mean((2, 3)).numpy(), values.square().mean((2, 3)).numpy()]
+            sums[name] = np.array([(power * live).sum(0) for power in powers], float)
+        return sums
+
+    def with_moments(self, moments: dict[str, np.ndarray]) -> Self:
+        if not moments:
+            return self
         fitted = copy.copy(self)
         fitted.wearer_statistics = {}
-        for name, (count, first_moment, second_moment) in sums.items():
+        for name, (count, first_moment, second_moment) in moments.items():
             mean = first_moment / count.clip(1)
             deviation = np.sqrt((second_moment / count.clip(1) - mean**2).clip(1))
             fitted.wearer_statistics[name] = [mean.tolist(), deviation.tolist()]
@@ -107,7 +116,7 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
 
     def usable(self, span: Span) -> np.ndarray:
         """The network never met a flat or absent sensor, so it cannot judge a window with one."""
-        return np.all([live_parts(span, name).any((1, 2)) for name in self.sensors], axis=0)
+        return reduce(and_, (live_parts(span, name).any((1, 2)) for name in self.sensors))
 
     def extract(self, span: Span, device: torch.device) -> Features:
         if self.wearer_statistics is None:
@@ -118,16 +127,17 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
             mean, deviation = torch.tensor(self.wearer_statistics[name], device=device)[..., None, None]
             values = self._scalograms(span, name, device).sub_(mean).div_(deviation)
             live = live_parts(span, name)
-            if not (span.excerpts[name].live.all() and live.all()):
-                values = _stand_in(values, span.excerpts[name].live, live.max(2))
+            if torch.compiler.is_exporting() or not (span.excerpts[name].live.all() and live.all()):
+                values = _stand_in(values, span.excerpts[name].live, live.any(2))
             features[name] = values
-            two_ears &= live.all((1, 2))
+            two_ears = two_ears & live.all((1, 2))
         flags = {"usable": self.usable(span), "two_ears": two_ears}
-        return features | {name: torch.from_numpy(flag).to(device) for name, flag in flags.items()}
+        return features | {name: torch.as_tensor(flag).to(device) for name, flag in flags.items()}
 
 
 def _stand_in(values: torch.Tensor, channel_live: np.ndarray, ear_live: np.ndarray) -> torch.Tensor:
     """A dead channel takes its twin's scalogram from the other ear, or else the wearer's mean."""
-    own = torch.from_numpy(channel_live & ear_live.repeat(channel_live.shape[1] // 2, 1)).to(values.device)
+    by_ear = channel_live.reshape(len(values), 2, -1) & ear_live[..., None]
+    own = torch.as_tensor(by_ear).flatten(1).to(values.device)
     own, half = own[..., None, None], values.shape[1] // 2
     return torch.where(own, values, (values * own).roll(half, 1))

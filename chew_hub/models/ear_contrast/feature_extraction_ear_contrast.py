@@ -59,15 +59,15 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
         heard = torch.zeros(count, len(MAP_SHAPES), dtype=torch.bool, device=device)
         cues = torch.zeros(count, len(CUE_GROUPS), CUE_SIZE, device=device)
         cue_mask = torch.zeros(count, len(CUE_GROUPS), dtype=torch.bool, device=device)
-        sided = torch.from_numpy(ears_match(span)).to(device)
+        sided = torch.as_tensor(ears_match(span)).to(device)
         for name in span.excerpts:
-            live = torch.from_numpy(live_parts(span, name)).to(device)
+            live = torch.as_tensor(live_parts(span, name)).to(device)
             power = self._band_power(span, name, device) * live[..., None, None]
             merged = _merge_motion(power, live) if name == "imu" else _merge_sound(power, live)
             features[name] = _decibels(merged)
             heard[:, list(MAP_SHAPES).index(name)] = live.flatten(1).any(1)
             paired = live.all(1)
-            if not paired.any():
+            if not (torch.compiler.is_exporting() or paired.any()):
                 continue
             if name == "imu":
                 power, paired = power.flatten(2, 3)[:, :, None], paired.all(1, keepdim=True)
@@ -80,7 +80,7 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
             if name != "imu":
                 sided &= ~(paired[:, 0] & (contrast.amax(1) > _CLEAR_DB) & (contrast.amin(1) < _DEAF_DB))
         cue_mask &= sided[:, None] & (cues[..., : CUE_SIZE // 2].abs().amax(2) > _SAME_DB)
-        usable = torch.from_numpy(np.any([has_samples(span, name) for name in span.excerpts], 0)).to(device)
+        usable = torch.as_tensor(has_samples(span)).to(device)
         return features | {
             "heard": heard,
             "cues": cues * cue_mask[..., None],
@@ -91,7 +91,7 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
     def _band_power(self, span: Span, name: str, device: torch.device) -> torch.Tensor:
         """(windows, ears, parts, bands, frames). Axes are summed, so the way an earbud sits is no matter."""
         excerpt, rate = span.excerpts[name], self.sampling_rates[name]
-        samples = torch.from_numpy(excerpt.samples).to(device)
+        samples = torch.as_tensor(excerpt.samples).to(device)
         size, hop = self.window_shape(name)
         if name == "imu":
             windows = samples.unfold(1, size, hop)
@@ -114,7 +114,9 @@ def _merge_sound(power: torch.Tensor, live: torch.Tensor) -> torch.Tensor:
     inner_live = live[:, :, 0].any(1)[:, None, None, None]
     ears = torch.where(inner_live, power[:, :, 0], power[:, :, -1])
     envelope = ears.mean(2)
-    floor = envelope.kthvalue(round(_PEAK_SHARE * envelope.shape[2]), 2).values + 1e-6 * envelope.amax(2)
+    floor = envelope.topk(round(_PEAK_SHARE * envelope.shape[2]), 2, largest=False).values[
+        ..., -1
+    ] + 1e-6 * envelope.amax(2)
     return (ears / (floor[..., None, None] + _TINY)).sum(1, keepdim=True)
 
 
@@ -125,7 +127,9 @@ def _merge_motion(power: torch.Tensor, live: torch.Tensor) -> torch.Tensor:
 
 def _cues(power: torch.Tensor, envelope: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """(windows, parts, cues), and each ear's contrast. Both ears are read at the same moments."""
-    rank = envelope.argsort(dim=1, stable=True).argsort(1) / envelope.shape[1]
+    # ONNX has only one sort, which keeps ties in order.
+    order = envelope.argsort(1) if torch.compiler.is_exporting() else envelope.argsort(dim=1, stable=True)
+    rank = order.argsort(1) / envelope.shape[1]
     moments = torch.stack([rank >= 1 - _PEAK_SHARE, rank < _FLOOR_SHARE], 2).to(power.dtype)
     levels = (power.flatten(1, 3) @ (moments / moments.sum(1, keepdim=True))).view(
         *power.shape[:3], CUE_SIZE // 2, -1, 2

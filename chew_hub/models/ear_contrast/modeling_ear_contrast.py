@@ -93,7 +93,9 @@ class EarContrastForChewingSide(WindowClassifier):
         embeddings = cues.new_zeros(*heard.shape, self.config.embedding_size)
         gates = cues.new_zeros(heard.shape)
         for column, (name, encoder) in enumerate(self.encoders.items()):
-            if len(rows := heard[:, column].nonzero()[:, 0]):
+            # A graph cannot skip what was not heard, but that has no share in the result.
+            rows = slice(None) if torch.compiler.is_exporting() else heard[:, column].nonzero()[:, 0]
+            if isinstance(rows, slice) or len(rows):
                 embedding = encoder(features[name][rows].to(self.dtype))
                 embeddings[rows, column] = embedding.to(cues.dtype)
                 gates[rows, column] = encoder.gate(embedding)[:, 0].to(cues.dtype)  # type: ignore[operator]

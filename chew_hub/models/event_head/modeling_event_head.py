@@ -1,5 +1,5 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -28,10 +28,10 @@ class EventHeadForSpeechEating(SpeechEatingModel):
         self.network = EventNetwork(config.width, config.dilations)
         self.events = nn.Linear(config.width, 1 + config.num_labels)
         self.speech = nn.Linear(config.width, 1)
-        self.recogniser = config.encoder and AutoModelForCTC.from_config(encoder_config(config.encoder))
+        self.recogniser: Any = config.encoder and AutoModelForCTC.from_config(encoder_config(config.encoder))
         self.post_init()
 
-    def with_labels(self, labels: Sequence[str]) -> Self:
+    def with_labels(self, labels: Collection[str]) -> Self:
         """Events that keep their name keep what was learnt of them, and new ones start out as chews."""
         model = super().with_labels(labels)
         rows = [0, *(1 + self.config.label2id.get(label, 0) for label in labels)]
@@ -113,6 +113,14 @@ class EventHeadForSpeechEating(SpeechEatingModel):
             return heard
         text = logits.new_full((len(logits), len(self.config.vocabulary)), -60.0)
         text[:, self.config.blank_id] = 0
+        if torch.compiler.is_exporting():  # A graph hears it all, and is silenced where there is no speech.
+            is_near = (
+                F.max_pool1d(heard.speech[None], 2 * _LEAD + 1, 1, _LEAD)[0, :, None]
+                > self.config.transcribe_above
+            )
+            return heard._replace(
+                text=torch.where(is_near, run_fast(self.recogniser, samples).log_softmax(1), text)
+            )
         # The recogniser hears only speech: that is faster, and it cannot make words out of chewing.
         is_speech = (heard.speech > self.config.transcribe_above).cpu().numpy()
         wanted = np.zeros(len(logits), bool)

@@ -34,11 +34,12 @@ class JawRhythmFeatureExtractor(WindowFeatureExtractor):
 
     def extract(self, span: Span, device: torch.device) -> Features:
         excerpt = span.excerpts["oco"]
-        slope = np.diff(excerpt.samples, prepend=excerpt.samples[:, :1])
+        samples = torch.as_tensor(excerpt.samples).to(device)
+        slope = samples.diff(prepend=samples[:, :1])
         padding = (_CONTEXT - excerpt.inside.start, _CONTEXT - slope.shape[1] + excerpt.inside.stop)
-        padded = torch.from_numpy(np.pad(slope, ((0, 0), padding))).to(device)
+        padded = F.pad(slope, padding)
         around = padded.unfold(1, _WINDOW + 2 * _CONTEXT, _RATE).transpose(0, 1)
-        live, floor = (torch.from_numpy(x).to(device) for x in (excerpt.live, self._floor(span)))
+        live, floor = (torch.as_tensor(x).to(device) for x in (excerpt.live, self._floor(span)))
 
         size = _centre(around).abs().mean(2, keepdim=True).clamp(min=1e-30)
         noise = (floor[..., None] / size).clamp(max=10).square()
@@ -76,12 +77,17 @@ class JawRhythmFeatureExtractor(WindowFeatureExtractor):
             "heard": _rows(of_kept(live)[..., None], KEPT_CHANNELS)[..., 0],
             "cues": _rows(cues, CUE_CHANNELS),
             "cue_mask": _rows(live[..., None], CUE_CHANNELS)[..., 0],
-            "usable": torch.from_numpy(excerpt.present.max(1)).to(device),
+            "usable": torch.as_tensor(excerpt.present.any(1)).to(device),
         }
 
     def _floor(self, span: Span) -> np.ndarray:
         """(windows, channels): the smallest slope worth reading, beside the signal before resampling."""
         stream, seconds = span.recording.streams["oco"], len(span.windows) + round(self.window_s) - 1
+        if (raw := span.excerpts["oco"].raw) is not None:
+            first, last = (
+                round(at * stream.sampling_rate) for at in (self.context_s, self.context_s + self.window_s)
+            )
+            return _DYNAMIC_RANGE * raw[:, first : last + 1].diff().abs().mean(1)[None]
         edges = np.rint(
             (span.windows[0] + np.arange(seconds + 1) - stream.start_s) * stream.sampling_rate
         ).astype(int)
@@ -108,7 +114,7 @@ def _spectrum(slope: torch.Tensor, size: int, noise: torch.Tensor) -> tuple[torc
     taper = torch.hann_window(length + 2, periodic=False, device=slope.device)[1:-1].sqrt()
     spectrum = torch.fft.rfft((slope - slope.mean(2, keepdim=True)) * taper, size)
     power = (spectrum.real.square() + spectrum.imag.square()) / length + noise + 1e-6
-    hz = torch.fft.rfftfreq(size, 1 / _RATE, device=slope.device)
+    hz = torch.arange(size // 2 + 1, device=slope.device) * (_RATE / size)
     lags = torch.fft.irfft(power * (hz**2 / (hz**2 + 0.25) / (1 + (hz / 2.5) ** 4)))
     return power, lags / lags[..., :1]
 
@@ -118,11 +124,19 @@ def _steadiness(slope: torch.Tensor) -> list[torch.Tensor]:
 
     Noise can share the spectrum of uneven chewing, but its size and pace never hold still.
     """
-    hz = torch.fft.rfftfreq(256, 1 / _RATE, device=slope.device)[:64]
-    band = torch.fft.rfft(slope, 256)[..., :64] * (hz**4 / (hz**4 + 0.3) / (1 + (hz / 2.8) ** 6))
-    analytic = torch.fft.ifft(band)[..., :51]  # Five values a second.
-    turn = analytic[..., 1:] * analytic[..., :-1].conj()
-    size, pace = turn.abs().sqrt(), (turn * -1j).angle()
+    hz = torch.arange(64, device=slope.device) * (_RATE / 256)
+    gain = hz**4 / (hz**4 + 0.3) / (1 + (hz / 2.8) ** 6)
+    band = torch.view_as_real(torch.fft.rfft(slope, 256))[..., :64, :] * gain[:, None]
+    analytic = torch.view_as_real(torch.fft.ifft(torch.view_as_complex(band)))[
+        ..., :51, :
+    ]  # Five values a second.
+    # Each value times the conjugate of the one before, spelt out so that it can be exported.
+    x, y = analytic.unbind(-1)
+    along, across = (
+        x[..., 1:] * x[..., :-1] + y[..., 1:] * y[..., :-1],
+        y[..., 1:] * x[..., :-1] - x[..., 1:] * y[..., :-1],
+    )
+    size, pace = (along.square() + across.square()) ** 0.25, torch.atan2(-along, across)
     size = size / (size[..., 15:35].mean(2, keepdim=True) + 1e-9)
     series = (2 * size.clamp(max=3) - 2, pace, 2 * pace.diff(dim=2, prepend=pace[..., :1]).abs().clamp(max=2))
     return [part for x in series for part in (x[..., 15:35].sort().values, x.sort().values[..., 2::5])]

@@ -59,7 +59,7 @@ class JointCtcForSpeechEating(SpeechEatingModel):
         return FrameOutput(loss=(losses / (labels >= 0).sum(1).clamp(min=1)).mean(), logits=logits)
 
     def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
-        logits = self.head(run_fast(self.encoder, samples).to(self.head[-1].weight.dtype)).float()
+        logits = self.head(run_fast(self.encoder, samples).to(self.dtype)).float()
         characters, events = logits.softmax(1).split([len(self.config.vocabulary), self.config.num_labels], 1)
         blank = self.config.blank_id
         heard = Heard(

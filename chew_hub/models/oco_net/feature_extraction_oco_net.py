@@ -1,13 +1,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-import scipy
 import torch
 
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
 from chew_hub.models.oco_net.configuration_oco_net import sensors_named
 from chew_hub.readers.ocosense import OCO_CHANNELS, OCO_LAYOUT, OCO_SENSORS, millimetres_per_unit
+from chew_hub.signal.arrays import in_slots
+from chew_hub.signal.filters import median_filtered
 
 RATE = 50
 
@@ -34,13 +34,12 @@ class OcoNetFeatureExtractor(WindowFeatureExtractor):
         excerpt = span.excerpts["oco"]
         used = [OCO_CHANNELS.index(f"{sensor}_{axis}") for sensor in self.sensors for axis in "xy"]
         # An absent sensor reads as a dead one does: no movement.
-        channels = np.zeros((len(OCO_CHANNELS), excerpt.samples.shape[1]), np.float32)
-        channels[excerpt.slots] = [
-            scipy.ndimage.median_filter(row, self.median_size) for row in excerpt.samples
-        ]
+        channels = in_slots(
+            median_filtered(excerpt.samples, self.median_size), excerpt.slots, len(OCO_CHANNELS)
+        )
         channels = channels[used, excerpt.inside] * millimetres_per_unit(span.recording.streams["oco"])
-        windows = torch.from_numpy(channels).to(device).unfold(1, *self.window_shape("oco"))
+        windows = torch.as_tensor(channels).to(device).unfold(1, *self.window_shape("oco"))
         windows = windows.unflatten(0, (-1, 2)).permute(2, 1, 3, 0)
         spectra = torch.fft.fft(windows, dim=2, norm="ortho").abs()
-        usable = torch.from_numpy(excerpt.present[:, used].max(1)).to(device)
+        usable = torch.as_tensor(excerpt.present[:, used].any(1)).to(device)
         return {"oco": torch.cat([windows, spectra], 1), "usable": usable}

@@ -34,11 +34,17 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 def run_fast(encoder: Any, samples: torch.Tensor) -> torch.Tensor:
     """The encoder's first output for (time,) samples, from a bfloat16 copy where the processor has that."""
-    if encoder.dtype == torch.float32 and has_fast_bfloat16(encoder.device):
+    if (
+        not torch.compiler.is_exporting()
+        and encoder.dtype == torch.float32
+        and has_fast_bfloat16(encoder.device)
+    ):
         state = [
             (weight.data_ptr(), weight.is_inference() or weight._version) for weight in encoder.parameters()
         ]
         if encoder not in _halved or _halved[encoder][0] != state:
             _halved[encoder] = state, copy.deepcopy(encoder).bfloat16()
         encoder = _halved[encoder][1]
-    return encoder.eval()(encoder_input(samples[None]).to(encoder.dtype))[0][0].float()
+    return (encoder.eval() if encoder.training else encoder)(encoder_input(samples[None]).to(encoder.dtype))[
+        0
+    ][0].float()

@@ -7,12 +7,14 @@ from chew_hub.models.base import RecordingFeatureExtractor
 from chew_hub.models.speech.configuration import FRAME, RATE
 from chew_hub.readers.sound import AUDIO_LAYOUT
 from chew_hub.recording import LazySamples, Recording, Stream
+from chew_hub.signal.arrays import Array
 from chew_hub.signal.filters import band_pass
 from chew_hub.signal.gaps import bridge
 from chew_hub.signal.resampling import resample
 
 # Long enough for the high-pass to settle.
 _MARGIN = 5 * FRAME
+_ORDER = 2
 
 
 class Sound(NamedTuple):
@@ -68,7 +70,9 @@ class SpeechEatingFeatureExtractor(RecordingFeatureExtractor):
         absent = np.zeros_like(flat) if holes is None else framed(holes[0]).mean(1) > 0.5
         return Sound(framed(self.high_passed(block[0] - block[0, 0])).ravel(), absent, flat)
 
-    def high_passed(self, samples: np.ndarray) -> np.ndarray:
+    def high_passed(self, samples: Array) -> Array:
+        if not isinstance(samples, np.ndarray):
+            return band_pass(samples, RATE, self.high_pass_hz, RATE / 2, _ORDER)
         # A faint offset keeps the filter out of denormal numbers in digital silence, where it would crawl.
         lifted = samples.astype(float) + 1e-30 * (np.arange(len(samples)) % 2)
-        return band_pass(lifted, RATE, self.high_pass_hz, RATE / 2, order=2).astype(np.float32)
+        return band_pass(lifted, RATE, self.high_pass_hz, RATE / 2, _ORDER).astype(np.float32)

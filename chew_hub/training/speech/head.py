@@ -69,7 +69,7 @@ class _Excerpts:
         if not clip.is_timed:
             return clip
         if self.is_weak and clip.tokens and not clip.text:
-            index = rng.integers(len(clip.intervals))
+            index = int(rng.integers(len(clip.intervals)))
             pause_s = clip.intervals[index].start - (clip.intervals[index - 1].end if index else 0)
             segment = label_initiated_segment(clip, index, _CLIP_S, rng.random() * np.clip(pause_s, 0, 2))
             return replace(segment, intervals=(), is_timed=False)

@@ -29,11 +29,11 @@ class HeadAndEncoder(torch.optim.Optimizer):
 
 
 class Annealing(TrainerCallback):
-    """speechbrain's NewBob schedule, replayed from Trainer's log, so that a resumed run has the same rates."""
+    """speechbrain's NewBob schedule, replayed from Trainer's log, so a resumed run has the same rates."""
 
     def __init__(self, optimiser: HeadAndEncoder) -> None:
         self.scales = [1.0] * len(_FACTORS)
-        rules = [lambda _, group=group: self.scales[group] for group in range(len(_FACTORS))]
+        rules: list[Any] = [lambda _, group=group: self.scales[group] for group in range(len(_FACTORS))]
         self.scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, rules)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, optimizer: Any, **_: Any) -> None:

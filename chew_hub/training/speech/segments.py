@@ -24,7 +24,7 @@ def label_initiated_segment(clip: Clip, index: int, longest_s: float = CLIP_S, l
     """LISA: from `lead_s` before the start of one event, for up to `longest_s`. No event is cut in two."""
     start_s = max(0, clip.intervals[index].start - lead_s)
     end_s = min(start_s + longest_s, clip.duration_s)
-    kept = []
+    kept: list[Interval] = []
     for event in clip.intervals[index : index + round(20 * longest_s)]:
         if kept and min(event.end, clip.duration_s) > end_s:
             end_s = min(end_s, max(event.start, kept[-1].end + start_s))

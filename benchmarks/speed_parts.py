@@ -1,7 +1,10 @@
-"""The scalogram, the pipeline and the .oe reader, each beside its peer; then memory on two hours of sound."""
+"""The rest of the speed benchmark: start-up, the scalogram, the .oe reader, gaps and long files."""
 
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -10,7 +13,7 @@ from open_wearables import SensorDataset
 from scipy.signal import resample_poly
 
 import chew_hub
-from benchmarks.common import peak_megabytes, row, seconds
+from benchmarks.common import row, seconds, seconds_and_megabytes
 from chew_hub.models import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
 from tests.oe_writer import header, pcm, random_sensors, write_oe
 from tests.plain_wearer import RATE, plain_chewing
@@ -46,17 +49,37 @@ def windows_and_pipelines(meal: np.ndarray) -> None:
         "model": ChompForChewingSide(ChompConfig(sensors=["mic"])),
         "feature_extractor": ChompFeatureExtractor(["mic"]),
     }
-    for name, pipe in (
-        ("bundled", chew_hub.pipeline("chewing-side")),
-        ("CHOMP", chew_hub.pipeline("chewing-side", **paper)),
-    ):
-        for duration_s in (10, 900):
-            elapsed = seconds(pipe, meal[:, : duration_s * RATE], sampling_rate=RATE)
-            compare(
-                f"{name} pipeline, per window of a {duration_s} s recording",
-                elapsed / (duration_s - 1),
-                peer_s,
-            )
+    pipe = chew_hub.pipeline("chewing-side", **paper)
+    for duration_s in (10, 900):
+        elapsed = seconds(pipe, meal[:, : duration_s * RATE], sampling_rate=RATE)
+        compare(
+            f"CHOMP pipeline, per window of a {duration_s} s recording", elapsed / (duration_s - 1), peer_s
+        )
+
+
+def start_up() -> None:
+    program = "import time; from transformers import pipeline; "
+    program += "t = time.perf_counter(); import chew_hub; print(time.perf_counter() - t)"
+    added = [float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(3)]
+    row("import chew_hub, after the transformers pipeline", f"{np.median(added):.2f} s")
+
+
+def gaps() -> None:
+    pipe, x = chew_hub.pipeline("oco-chewing"), np.random.default_rng(0).normal(size=(8, 8 * 3600 * 50))
+    whole_s = seconds(pipe, x, sampling_rate=50)
+    x.reshape(8, 5000, -1)[..., :40] = np.nan
+    row(
+        "8 h of glasses with 5,000 gaps, against none",
+        f"{seconds(pipe, x, sampling_rate=50) / whole_s:.2f} times as long",
+    )
+
+
+def analysed(name: str, *paths: Path, **options: Any) -> None:
+    pipe = chew_hub.pipeline("chewing-side")
+    row(
+        name,
+        "{:.0f} s, {:.0f} MB".format(*seconds_and_megabytes(lambda: pipe(chew_hub.read(*paths, **options)))),
+    )
 
 
 def reading(folder: Path) -> None:
@@ -71,10 +94,7 @@ def memory(folder: Path, meal: np.ndarray) -> None:
     with soundfile.SoundFile(folder / "long.wav", "w", 48_000, 4, "PCM_16") as file:
         for _ in range(120):
             file.write(minute.T)
-    row(
-        "2 h of 48 kHz WAV",
-        "{:.0f} MB, {:.0f} s".format(*peak_megabytes("chewing-side", folder / "long.wav")),
-    )
+    analysed("2 h of 48 kHz WAV", folder / "long.wav")
     (folder / "long.wav").unlink()
     pair = [folder / "left_long.oe", folder / "right_long.oe"]
     for path, ear in zip(pair, (minute[:2], minute[2:]), strict=True):
@@ -87,13 +107,12 @@ def memory(folder: Path, meal: np.ndarray) -> None:
             for elapsed in range(120):
                 packets["time"] = (elapsed * 60_000 + np.arange(60_000)) * 1000
                 oe.write(packets.tobytes())
-    row(
-        "2 h of 48 kHz .oe pair",
-        "{:.0f} MB, {:.0f} s".format(*peak_megabytes("chewing-side", *pair, offset_s=0)),
-    )
+    analysed("2 h of 48 kHz .oe pair", *pair, offset_s=0)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    start_up()
+    gaps()
     long_meal = plain_chewing(0, [("left", 100), (None, 20), ("right", 60)] * 5)[0]
     windows_and_pipelines(long_meal)
     with tempfile.TemporaryDirectory() as scratch:
