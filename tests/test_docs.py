@@ -63,6 +63,7 @@ def files(tmp_path_factory, meal):
     for name, dish in (("a", "Congee"), ("b", "Dumplings")):
         take = simulate_watch_and_glasses(rng, Wearer(0), [(dish, 180)]).streams["watch"].data
         replace(CASES["chinese-cuisine"](), x=take).write(folder / name)
+    (folder / "DOWNLOAD").mkdir()
     write_cuisine_study(folder / "DOWNLOAD", subjects=2, duration_s=40)
     return folder
 

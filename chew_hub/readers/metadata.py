@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -62,8 +63,13 @@ class Entry:
 
     @property
     def label_file(self) -> Path | None:
-        named = self.cells.get("label_file")
-        return self.folder / named if named else label_file_beside(self.paths[0])
+        """The one that is named, or else one beside any of the files or named as they all begin."""
+        if named := self.cells.get("label_file"):
+            return self.folder / named
+        first, shared = self.paths[0], os.path.commonprefix([path.stem for path in self.paths]).rstrip(" _-.")
+        return next(
+            filter(None, map(label_file_beside, [*self.paths, first.with_stem(shared or first.stem)])), None
+        )
 
     @property
     def is_calibration(self) -> bool:

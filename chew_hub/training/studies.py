@@ -26,7 +26,9 @@ def study_labels(study: datasets.Dataset) -> dict[int, str]:
     named = {interval["label"] for row in study.with_format(None)["intervals"] for interval in row}
     kinds = (named | set(study.unique("label"))) - {None, "", OTHER, MEAL, UNKNOWN_FOOD, *INTERRUPTIONS}
     if len(kinds) < 2:
-        raise ValueError(f"the study must name at least two foods; it names {len(kinds)}")
+        raise ValueError(
+            f"the study must name at least two foods, as labels or in label files; it names {len(kinds)}"
+        )
     return dict(enumerate([*sorted(kinds), OTHER]))
 
 

@@ -1,6 +1,7 @@
 """From a data set of recordings to a data set of labelled windows, ready for Trainer."""
 
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -62,6 +63,8 @@ def labelled_recordings(
             recording = fitted.prepare(row)
         except ValueError as error:
             raise ValueError(f"{row['id']}: {error}") from error
+        if not row["label"] and not recording.intervals:
+            warnings.warn(f"{row['id']} has no label and no label file, so it is left out", stacklevel=2)
         yield row, fitted, recording, window_labels(recording, fitted, row["label"])
 
 
