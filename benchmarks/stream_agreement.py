@@ -6,7 +6,6 @@ python -m benchmarks.stream_agreement
 import tarfile
 import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,9 @@ from benchmarks.common import data_folder, labels_of, row
 from benchmarks.speech_eating_accuracy import held_out, spliced
 from chew_hub.metrics.cer import CharacterErrorRate
 from chew_hub.metrics.event_f1 import EventF1
+from chew_hub.pipelines import pipeline_for
 from chew_hub.readers.earbuds import SIDES
-from chew_hub.readers.wisdm import read_wisdm
+from chew_hub.readers.rows import from_row
 from chew_hub.simulation import (
     Wearer,
     script_day,
@@ -27,6 +27,9 @@ from chew_hub.simulation import (
     simulate_ocosense,
 )
 from chew_hub.training.chomp import ChompRecipe
+from chew_hub.training.splits import leave_one_out
+from chew_hub.training.windows import rows_by_subject
+from chew_hub.training.wrist import WristRecipe
 
 
 def compare(name: str, pipe: Any, signals: Iterable[np.ndarray], rate: int) -> None:
@@ -83,20 +86,29 @@ def earbuds() -> None:
     compare("CHOMP, the calibration takes' statistics", paper, meals, 8000)
 
 
-def watch_days(people: slice = slice(None, None, 4)) -> list[np.ndarray]:
-    """Each person's 18 real activities in random order, for 1 to 3 minutes each."""
-    rng, days = np.random.default_rng(0), dict[str, list[np.ndarray]]()
+def watch() -> None:
+    """The bundled checkpoint has seen everyone, so a smaller one learns from the rest of the people.
+
+    A day is one person's 18 real activities in random order, for 1 to 3 minutes each.
+    """
     with (
         tempfile.TemporaryDirectory() as folder,
         tarfile.open(data_folder() / "open" / "wisdm-watch.tar.xz") as archive,
     ):
         archive.extractall(folder, filter="data")
-        for person, _, recording in read_wisdm(Path(folder)):
-            days.setdefault(person, []).append(recording.streams["watch"].data[:, : rng.integers(1200, 3600)])
-    return [
-        np.concatenate([parts[index] for index in rng.permutation(len(parts))], 1)
-        for parts in list(days.values())[people]
-    ]
+        study = chew_hub.load_dataset("wisdm", data_dir=folder, cache_dir=folder + "/cache")["train"]
+        _, train, test = next(leave_one_out(study, "subject", 4))
+        pipe, rng, days = (
+            pipeline_for(*WristRecipe(members=1, epochs=6).train(train)),
+            np.random.default_rng(0),
+            [],
+        )
+        for rows in rows_by_subject(test):
+            parts = [
+                from_row(row).streams["watch"].data[:, : rng.integers(1200, 3600)] for row in rows.shuffle(0)
+            ]
+            days.append(np.concatenate(parts, 1))
+    compare("chinese-cuisine", pipe, days, 20)
 
 
 if __name__ == "__main__":
@@ -107,4 +119,4 @@ if __name__ == "__main__":
     compare("oco-chewing", chew_hub.pipeline("oco-chewing"), [day], 50)
     dinner = np.concatenate([clip.samples for clip in spliced(held_out())[:6]])[None]
     compare("speech-eating", chew_hub.pipeline("speech-eating"), [dinner], 16_000)
-    compare("chinese-cuisine", chew_hub.pipeline("chinese-cuisine"), watch_days(), 20)
+    watch()

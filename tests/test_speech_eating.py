@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+import torch
 import transformers
 from rapidfuzz.distance import Levenshtein
 
@@ -13,6 +14,7 @@ import chew_hub
 from chew_hub.metrics.event_f1 import EventF1
 from chew_hub.models.speech import encoder
 from chew_hub.simulation import simulate_table
+from tests.conftest import TINY_ENCODER
 
 RATE = 16_000
 
@@ -152,3 +154,18 @@ def test_live_words_are_the_offline_ones(pipe, dinner):
     assert sum(bool(update["text"]) for update in updates) > 1
     live = " ".join(update["text"] for update in updates if update["text"])
     assert Levenshtein.distance(live, pipe(dinner[0], sampling_rate=RATE)["text"]) <= 2
+
+
+def test_the_quick_encoder_is_the_stock_one_and_follows_its_weights(monkeypatch):
+    monkeypatch.setattr(encoder, "has_fast_bfloat16", lambda device: False)
+    stock = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**TINY_ENCODER)).eval()
+    sound = torch.randn(8000)
+    for _ in range(2):
+        with torch.no_grad():
+            stock.feature_extractor.conv_layers[0].layer_norm.bias.normal_()
+            torch.testing.assert_close(
+                encoder.run_fast(stock, sound),
+                stock(encoder.encoder_input(sound[None]))[0][0],
+                atol=1e-4,
+                rtol=0,
+            )

@@ -14,8 +14,6 @@ from chew_hub.signal.windows import WindowGrid
 if TYPE_CHECKING:
     from chew_hub.pipelines.windows import WindowPipeline
 
-# Windows that become final together. It is fixed, so that the size of the chunks makes no difference.
-_STEP = 2
 # Windows seen after one before it is final, and before it: with labels in runs, and without.
 _AHEAD_AND_BEHIND = {True: (24, 120), False: (2, 20)}
 # Samples at the model's rate that a resampler needs after the last one used, and at most before the first.
@@ -43,7 +41,7 @@ class WindowFollower:
 
     @property
     def delay_s(self) -> float:
-        return (_STEP + self.ahead - 1) * self.extractor.hop_s + self._after_s
+        return (self.pipe.live_step + self.ahead - 1) * self.extractor.hop_s + self._after_s
 
     @property
     def wanted_s(self) -> float:
@@ -65,10 +63,16 @@ class WindowFollower:
                 name: own + self._moments.get(name, 0) for name, own in extractor.moments(span).items()
             }
             self.gathered.add(span, extractor.with_moments(self._moments))
-            while self.final + _STEP + self.ahead <= self.gathered.count and (
-                reached_s or self.final + _STEP + self.ahead < count
+            while self.final + self.pipe.live_step + self.ahead <= self.gathered.count and (
+                reached_s or self.final + self.pipe.live_step + self.ahead < count
             ):
-                self._settle(recording, grid, self.final + _STEP, self.final + _STEP + self.ahead, parts)
+                self._settle(
+                    recording,
+                    grid,
+                    self.final + self.pipe.live_step,
+                    self.final + self.pipe.live_step + self.ahead,
+                    parts,
+                )
         if reached_s is None:
             self._settle(recording, grid, count, count, parts)
         if self._moments:

@@ -30,6 +30,7 @@ _LONGEST_BRIDGE_S = 120
 
 class OcoChewingPipeline(WindowPipeline):
     config_class = JawConfig
+    live_step = 4
 
     def trace(self, span: Span) -> dict[str, np.ndarray]:
         excerpt = span.excerpts["oco"]

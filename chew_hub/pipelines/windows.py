@@ -20,6 +20,8 @@ class WindowPipeline(RecordingPipeline):
 
     config_class: ClassVar[type[WindowClassifierConfig]]
     follower_class = WindowFollower
+    # Windows that become final together. It is fixed, so that the size of the chunks makes no difference.
+    live_step: ClassVar[int] = 2
 
     def trace(self, span: Span) -> dict[str, np.ndarray]:
         """Signals at TRACE_RATE over the span, with time on the last axis."""
