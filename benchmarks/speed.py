@@ -34,15 +34,15 @@ from chew_hub.training.speech.head import clip_dataset, fit_head
 from chew_hub.training.windows import window_dataset
 
 SHORT_S = 12.8  # Two windows of the watch models.
+_baselines: dict[tuple[str, str], list[float]] = {}
 Timing = tuple[float, float, float]  # Our seconds, the baseline's, and our peak megabytes.
 
 
-def scaled(task: Task, duration_s: float, run: Callable[[np.ndarray], Any]) -> float:
+def scaled(task: Task, path: str, duration_s: float, run: Callable[[np.ndarray], Any]) -> float:
     """The baseline's time. Past `baseline_s`, its fixed cost is counted once and the rest is scaled."""
-    short_s = seconds(run, task.signal(SHORT_S))
-    if duration_s <= SHORT_S:
-        return short_s
-    longer_s = seconds(run, task.signal(task.baseline_s))
+    if (task.name, path) not in _baselines:
+        _baselines[task.name, path] = [seconds(run, task.signal(own)) for own in (SHORT_S, task.baseline_s)]
+    short_s, longer_s = _baselines[task.name, path]
     return short_s + (longer_s - short_s) * (duration_s - SHORT_S) / (task.baseline_s - SHORT_S)
 
 
@@ -50,7 +50,7 @@ def through_pipeline(task: Task, pipe: Any, duration_s: float, **options: Any) -
     ours_s, megabytes = seconds_and_megabytes(
         pipe, task.signal(duration_s), sampling_rate=task.rate, **options
     )
-    return ours_s, scaled(task, duration_s, task.offline), megabytes
+    return ours_s, scaled(task, "offline", duration_s, task.offline), megabytes
 
 
 def through_stream(task: Task, pipe: Any, duration_s: float) -> Timing:
@@ -59,7 +59,7 @@ def through_stream(task: Task, pipe: Any, duration_s: float) -> Timing:
         deque(pipe.stream(chunks, sampling_rate=task.rate), 0)
 
     ours_s, megabytes = seconds_and_megabytes(run, task.signal(duration_s))
-    return ours_s, scaled(task, duration_s, task.live), megabytes
+    return ours_s, scaled(task, "live", duration_s, task.live), megabytes
 
 
 def process(*command: str) -> tuple[float, float]:
@@ -101,7 +101,7 @@ def through_command(task: Task, pipe: Any, duration_s: float) -> Timing:
         )
         start_s = process("-c", f"from transformers import pipeline; {reading}{loading}")[0]
         ours_s, megabytes = process("-m", "chew_hub", "analyze", task.name, path, "--json")
-    return ours_s, start_s + scaled(task, duration_s, task.offline), megabytes
+    return ours_s, start_s + scaled(task, "offline", duration_s, task.offline), megabytes
 
 
 def study_of(task: Task, x: np.ndarray) -> datasets.Dataset:
@@ -154,7 +154,7 @@ def through_training(task: Task, pipe: Any, duration_s: float) -> Timing:
     model, paper, studies = chew_hub.pipeline(task.name).model, task.paper(), dict[int, datasets.Dataset]()
     with contextlib.redirect_stdout(io.StringIO()):
         ours_s, megabytes = seconds_and_megabytes(ours, study_of(task, task.signal(duration_s)))
-        return ours_s, scaled(task, duration_s, baseline), megabytes
+        return ours_s, scaled(task, "training", duration_s, baseline), megabytes
 
 
 PATHS = {

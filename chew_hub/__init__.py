@@ -7,7 +7,7 @@ from importlib.metadata import version
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from chew_hub.loading import without_collection
+from chew_hub.garbage import without_collection
 
 with without_collection():
     from transformers import pipeline

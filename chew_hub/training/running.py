@@ -17,6 +17,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from transformers import PreTrainedModel, Trainer, TrainerCallback, TrainingArguments
 
+from chew_hub.garbage import only_new_garbage
 from chew_hub.writing import atomically
 
 ONE_CYCLE: dict[str, Any] = {"lr_scheduler_type": "cosine", "warmup_steps": 0.03, "weight_decay": 0.05}
@@ -124,7 +125,7 @@ def run_trainer(
     **settings: Any,
 ) -> None:
     """Trains in place, by default with plain Adam as the papers do. `settings` are TrainingArguments."""
-    with _stage() as (folder, is_kept):
+    with _stage() as (folder, is_kept), only_new_garbage():
         everyone, finished = processes(), folder / "finished.safetensors"
         defaults = {
             "lr_scheduler_type": "constant",
