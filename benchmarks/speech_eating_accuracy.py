@@ -1,6 +1,6 @@
 """Scores of speech-eating on sources that were not trained on.
 
-python -m benchmarks.speech_eating_accuracy [checkpoint [DIR [SPLIT]] | cattle | cattle-paper | methods]
+python -m benchmarks.speech_eating_accuracy [checkpoint [DIR [SPLIT]] | cattle | methods]
 """
 
 import copy
@@ -124,9 +124,10 @@ def checkpoint(folder: str | None = None, split: str = "test") -> None:
         )
 
 
-def cattle(recipe: SpeechRecipe, first: int | None = None) -> None:
+def cattle() -> None:
+    recipe = HeadRecipe(start="scratch", labels="weak", recogniser="", learning_rate=3e-3, epochs=16)
     study = chew_hub.load_dataset("audio", data_dir=data_folder() / "check-only" / "cattle-jaw")["train"]
-    scores = cross_validate(study, recipe, folds=3, first=first)
+    scores = cross_validate(study, recipe, folds=3)
     row("Method", "F1, any class", "Median timing error (s)", "bite", "chew", "chewbite")
     for name, own in {**scores["folds"], "pooled": scores["pooled"]}.items():
         row(name, own["any_label_f1"], own["timing_error_s"], *own["f1"].values())
@@ -157,14 +158,5 @@ def methods() -> None:
 
 if __name__ == "__main__":
     command, *arguments = sys.argv[1:] or ["checkpoint"]
-    if command == "cattle":
-        cattle(
-            HeadRecipe(start="scratch", labels="weak", recogniser="", learning_rate=3e-3, epochs=16),
-            *map(int, arguments),
-        )
-    elif command == "cattle-paper":
-        cattle(JointCtcRecipe("A2", RECOGNISER, epochs=4, clips=125, batch_size=1, validation_share=0.05), 1)
-    elif command == "methods":
-        methods()
-    else:
-        checkpoint(*arguments)
+    commands: dict[str, Any] = {"checkpoint": checkpoint, "cattle": cattle, "methods": methods}
+    commands[command](*arguments)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 from hypothesis import settings
-from transformers import AutoConfig, AutoModel
+from transformers import AutoConfig, AutoModel, set_seed
 
 import chew_hub
 from chew_hub.pipelines import TASKS
@@ -55,6 +55,7 @@ def pipes():
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoder")
+    set_seed(0)
     AutoModel.from_config(
         AutoConfig.for_model(**TINY_ENCODER | {"feat_extract_norm": "layer"})
     ).save_pretrained(folder)

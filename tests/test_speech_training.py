@@ -4,7 +4,7 @@ import soundfile
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoModel, TrainerState
+from transformers import AutoConfig, AutoModel, TrainerState, set_seed
 
 import chew_hub
 from chew_hub import Interval
@@ -135,6 +135,30 @@ def test_each_method_trains_all_but_the_feature_extractor(study, encoder, method
         "feature_projection",
         "encoder",
     }
+
+
+def test_the_joint_model_learns_when_events_happen_from_their_order_alone(tmp_path):
+    # Untrained, only a group-normalised encoder keeps a beep louder than the noise.
+    set_seed(0)
+    AutoModel.from_config(AutoConfig.for_model(**TINY_ENCODER)).save_pretrained(
+        encoder := str(tmp_path / "encoder")
+    )
+    for person in range(4):
+        rng = np.random.default_rng(person)
+        for take in range(3):
+            sound, lines = rng.normal(0, 0.003, 3 * RATE), []
+            for start in np.cumsum(rng.uniform(0.4, 0.6, 4)):
+                label = str(rng.choice(["chew", "swallow"]))
+                sound[round((start + 0.1) * RATE) :][: RATE // 20] += tone(
+                    {"chew": 3000, "swallow": 400}[label], 0.05
+                )
+                lines.append(f"{start}\t{start + 0.25}\t{label}\n")
+            (tmp_path / f"P{person}").mkdir(exist_ok=True)
+            soundfile.write(tmp_path / f"P{person}" / f"{take}.wav", sound, RATE)
+            (tmp_path / f"P{person}" / f"{take}.txt").write_text("".join(lines))
+    recipe = JointCtcRecipe("A2", encoder, epochs=3, clips=300, batch_size=4, encoder_learning_rate=1e-3)
+    scores = cross_validate(chew_hub.load_dataset("audio", data_dir=tmp_path)["train"], recipe, first=1)
+    assert min(scores["pooled"]["f1"].values()) > 0.8
 
 
 def test_the_joint_model_decodes_its_own_tokens_in_japanese(data, encoder, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Finding the recordings among files and folders, and whose they are."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -42,7 +43,7 @@ def find_recordings(paths: Sequence[Path], layout: Layout) -> list[Entry]:
 
 
 def _within(path: Path, top: Path, suffixes: Collection[str], seen: set[Path]) -> Iterator[Entry]:
-    is_our_output = (path / "report.html").exists() and (path / "events.csv").exists()
+    is_our_output = re.fullmatch(r".*-[0-9a-f]{8}", path.name) and claimed_names(path.parent)
     if is_our_output or path.resolve() in seen:
         return
     seen.add(path.resolve())
