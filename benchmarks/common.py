@@ -1,6 +1,5 @@
 """Timing, memory and tables."""
 
-import ctypes
 import gc
 import os
 import re
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import transformers
+
+from chew_hub.garbage import release_freed_memory
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -41,7 +42,7 @@ def megabytes_of(field: str, process: int | str = "self") -> float:
 def seconds_and_megabytes(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, float]:
     """With the peak memory above what the process held before. Linux only."""
     gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)
+    release_freed_memory()
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     idle = megabytes_of("VmRSS")
     return seconds(work, *arguments, **options), megabytes_of("VmHWM") - idle

@@ -1,6 +1,8 @@
-"""Sparing the garbage collector the many objects that torch and transformers keep alive."""
+"""Keeping what torch and transformers leave in memory from costing time and space."""
 
+import ctypes
 import gc
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,3 +30,9 @@ def only_new_garbage() -> Iterator[None]:
     finally:
         if not was_frozen:
             gc.unfreeze()
+
+
+def release_freed_memory() -> None:
+    """glibc keeps freed pages between the math library's cached kernels: a gigabyte in an hour of speech."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

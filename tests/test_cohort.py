@@ -159,6 +159,16 @@ def test_a_rerun_skips_what_is_done_unless_the_file_model_or_options_changed(tmp
     assert not list(out.rglob("*.partial"))
 
 
+def test_two_folders_with_one_file_name_stay_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for day in ("monday", "friday"):
+        CASES["oco-chewing"]().write(tmp_path / day / "lunch")
+    assert main(["analyze", "oco-chewing", "monday", "friday", "--out", "out"]) == 0
+    recordings = table(tmp_path / "out", "recordings")
+    assert recordings["recording"].tolist() == ["monday/lunch.csv", "friday/lunch.csv"]
+    assert recordings["folder"].nunique() == 2
+
+
 def test_outputs_among_the_recordings_are_not_taken_for_recordings(tmp_path):
     CASES["oco-chewing"]().write(tmp_path / "lunch")
     assert [analyze("oco-chewing", tmp_path, tmp_path) for _ in range(2)] == [0, 0]

@@ -15,7 +15,7 @@ import soundfile
 from chew_hub import hub
 from chew_hub.cli import main
 from chew_hub.pipelines import TASKS
-from chew_hub.readers.metadata import read_metadata
+from chew_hub.readers.metadata import read_cohort
 from chew_hub.simulation import Wearer, simulate_watch_and_glasses
 from chew_hub.simulation.cuisine_study import write_cuisine_study
 from tests.cases import CASES
@@ -86,7 +86,7 @@ def test_a_code_block_runs(language, code, files, tmp_path, monkeypatch):
         exec(code, {})
     elif language == "csv":
         Path("metadata.csv").write_text(code)
-        assert len(read_metadata(Path("metadata.csv"))) == len(code.splitlines()) - 1
+        assert len(read_cohort(Path("metadata.csv"))) == len(code.splitlines()) - 1
     else:
         assert language == "sh"
         for line in code.replace("\\\n", "").splitlines():

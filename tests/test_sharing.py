@@ -98,6 +98,14 @@ def test_training_writes_a_card_whose_scores_stay_with_their_weights(tmp_path):
     assert (tmp_path / "same" / "README.md").read_text() == "my own words"
 
 
+def test_pickled_weights_are_not_loaded(pipes, tmp_path):
+    pipes["oco-chewing"].save_pretrained(tmp_path)
+    (tmp_path / "model.safetensors").unlink()
+    torch.save(pipes["oco-chewing"].model.state_dict(), tmp_path / "pytorch_model.bin")
+    with pytest.raises((OSError, ValueError), match="safetensors"):
+        chew_hub.pipeline("oco-chewing", model=tmp_path)
+
+
 def test_a_saved_data_set_opens_in_plain_datasets_and_is_never_written_over(tmp_path):
     study = chew_hub.load_dataset("simulated-audio", subjects=2, recordings=2, duration_s=2)[
         "train"

@@ -78,6 +78,16 @@ def test_labels_in_the_wrong_unit_are_refused(tmp_path):
         chew_hub.load_dataset("earbuds", data_dir=tmp_path)
 
 
+def test_a_sensors_table_beside_a_recording_is_no_label_file_and_other_columns_are_left_alone(tmp_path):
+    write_study(tmp_path, people=1, seconds=3)
+    (tmp_path / "0-0.csv").write_text("time,x,y\n0,1,2e-3\n1,2,NaN\n")
+    (tmp_path / "metadata.csv").write_text(
+        "file,subject,label,date,calibration\n0-0.wav,P0,left,01/02/2026,by hand\n"
+    )
+    assert chew_hub.load_dataset("earbuds", data_dir=tmp_path)["train"][0]["intervals"] == []
+    assert main(["analyze", "chewing-side", str(tmp_path)]) == 1
+
+
 def test_two_builders_on_one_folder_do_not_share_a_cache(study, folder):
     rows = chew_hub.load_dataset("audio", data_dir=folder)["train"]
     assert [own[0]["streams"][0]["name"] for own in (study, rows)] == ["mic", "audio"]

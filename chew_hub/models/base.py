@@ -37,7 +37,7 @@ class ChewHubModel(PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
-        loaded = super().from_pretrained(*args, **kwargs)
+        loaded = super().from_pretrained(*args, **kwargs | {"use_safetensors": True})
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         # Weights mapped from the file are not aligned in memory, which changes the last bits of the logits.
         for tensor in (*model.parameters(), *model.buffers()):

@@ -20,7 +20,7 @@ _FURTHEST_BEHIND_S = 600
 _PLAUSIBLE_CHANNELS = 16
 
 
-def _channel_axis(shape: tuple[int, ...], sensor: Sensor, named: int | None) -> int:
+def _channel_axis(shape: tuple[int, ...], sensor: Sensor, named: int) -> int:
     """A chunk can be shorter than it is wide, so the channel count decides. A tie is (channels, time)."""
     counts = [named] if named else [len(sensor.channels), *map(len, sensor.shorter)]
     if sensor.takes_any and not named:
@@ -45,16 +45,12 @@ class _Samples:
         self._fresh: list[np.ndarray] = []
 
     def add(self, chunk: np.ndarray, is_flat: bool) -> None:
-        chunk = (
-            chunk.reshape(self.channel_count, -1)
-            if is_flat and self.channel_count in (1, chunk.size)
-            else chunk.T
-            if self.axis
-            else chunk
-        )
-        if len(chunk) != self.channel_count or (
-            chunk.dtype != self.dtype and "f" not in {chunk.dtype.kind} & {self.dtype.kind}
-        ):
+        if is_flat and self.channel_count in (1, chunk.size):
+            chunk = chunk.reshape(self.channel_count, -1)
+        elif self.axis:
+            chunk = chunk.T
+        has_same_scale = chunk.dtype == self.dtype or chunk.dtype.kind == self.dtype.kind == "f"
+        if len(chunk) != self.channel_count or not has_same_scale:
             raise ValueError(
                 f"the first chunk had {self.channel_count} channels of {self.dtype}; "
                 f"a later one has {len(chunk)} of {chunk.dtype}"
@@ -101,36 +97,31 @@ class Feed:
         return min((samples.length / samples.rate for samples in self._samples.values()), default=0.0)
 
     def add(self, chunk: Any) -> None:
-        layout = self.extractor.layout
-        for name, values in chunk.items() if isinstance(chunk, Mapping) else [(next(iter(layout)), chunk)]:
-            array = as_array(values)
-            if not array.size:
-                continue
-            if name not in self._samples:
-                if name not in layout or self._endless:
-                    expected = ", ".join(self._samples if self._endless else layout)
-                    raise ValueError(f"unexpected stream {name!r}; expected {expected}")
-                if (rate := rate_of(self.sampling_rate, name)) is None or not 0 < rate < np.inf:
-                    raise ValueError(f"pass a positive sampling_rate= for {name}")
-                named = (
-                    self.channels.get(name)
-                    if isinstance(self.channels, Mapping)
-                    else self.channels
-                    if not self._samples
-                    else None
-                )
-                first = np.atleast_2d(array)
-                self._samples[name] = _Samples(
-                    first, rate, _channel_axis(first.shape, layout[name], (named and len(named)) or None)
-                )
-            self._samples[name].add(np.atleast_2d(array), array.ndim == 1)
-        if (
-            max((own.length / own.rate for own in self._samples.values()), default=0)
-            > self.duration_s + _FURTHEST_BEHIND_S
-        ):
+        arrays = chunk if isinstance(chunk, Mapping) else {next(iter(self.extractor.layout)): chunk}
+        for name, values in arrays.items():
+            if (array := as_array(values)).size:
+                if name not in self._samples:
+                    self._samples[name] = self._opened(name, np.atleast_2d(array))
+                self._samples[name].add(np.atleast_2d(array), array.ndim == 1)
+        leading_s = max((own.length / own.rate for own in self._samples.values()), default=0)
+        if leading_s > self.duration_s + _FURTHEST_BEHIND_S:
             raise ValueError(
                 f"one stream is over {_FURTHEST_BEHIND_S} s behind another; send NaN for lost samples"
             )
+
+    def _opened(self, name: str, first: np.ndarray) -> _Samples:
+        layout, rate = self.extractor.layout, rate_of(self.sampling_rate, name)
+        if name not in layout or self._endless:
+            expected = ", ".join(self._samples if self._endless else layout)
+            raise ValueError(f"unexpected stream {name!r}; expected {expected}")
+        if rate is None or not 0 < rate < np.inf:
+            raise ValueError(f"pass a positive sampling_rate= for {name}")
+        by_stream = (
+            self.channels
+            if isinstance(self.channels, Mapping)
+            else {next(iter(self._samples), name): self.channels}
+        )
+        return _Samples(first, rate, _channel_axis(first.shape, layout[name], len(by_stream.get(name) or ())))
 
     def recording(self) -> Recording:
         """All that has come. What has been forgotten reads as a gap."""

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 import torch
 
+from chew_hub.garbage import release_freed_memory
 from chew_hub.models.speech import FRAME, FRAME_RATE, SpeechEatingFeatureExtractor, SpeechEatingModel
 from chew_hub.models.speech.beam_search import beam_path
 from chew_hub.recording import Stream
@@ -16,6 +17,7 @@ CHUNK_S = 20.0
 _TEXT_CONTEXT, JOIN_REACH = 74, 30
 # Live, the resampler and the high-pass need these beyond the context.
 SPARE_FRAMES = 8
+_RELEASE_EVERY = 40 * FRAME_RATE
 
 
 class Frames(NamedTuple):
@@ -72,6 +74,8 @@ class Listener:
             is_last = is_whole and count - start <= self.chunk + self.context
             self.reached = count if is_last else start + self.chunk
             frames = self._hear(mixed, start, self.reached, count)
+            if self.transcribe and start // _RELEASE_EVERY < self.reached // _RELEASE_EVERY:
+                release_freed_memory()
             if self._held is not None:
                 frames = Frames.join(
                     [self._joined(self._held, frames.part(0, 2 * JOIN_REACH)), frames.part(2 * JOIN_REACH)]

@@ -92,9 +92,9 @@ def truncation_notes(path: Path) -> tuple[str, ...]:
     """A logger that is cut off leaves a last line with no end, and fewer cells than the line before."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 2**14))
-        *lines, last = file.read().split(b"\n")
-    separator = next((mark.encode() for mark in _SEPARATORS if lines and mark.encode() in lines[-1]), None)
-    is_cut = separator and last.strip() and last.count(separator) < lines[-1].strip().count(separator)
+        *lines, last = file.read().decode(errors="replace").replace("\r", "").split("\n")
+    separator = _find_separator(lines[-1:])
+    is_cut = lines and last.strip() and len(_cells(last, separator)) < len(_cells(lines[-1], separator))
     return (f"{path.name} is truncated; its last, partial row was left out",) if is_cut else ()
 
 

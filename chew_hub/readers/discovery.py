@@ -10,7 +10,7 @@ from chew_hub.readers.cuisinesense import is_cuisinesense_take
 from chew_hub.readers.labels import label_file_beside
 from chew_hub.readers.layout import Layout
 from chew_hub.readers.loggers import sensor_file_groups
-from chew_hub.readers.metadata import METADATA, Entry, metadata_in, read_metadata
+from chew_hub.readers.metadata import METADATA, Entry, metadata_in, read_cohort
 from chew_hub.readers.openearable_app import is_app_export
 from chew_hub.readers.pairing import pair_earbuds
 from chew_hub.readers.sound import SOUND_SUFFIXES
@@ -34,9 +34,11 @@ def find_recordings(paths: Sequence[Path], layout: Layout) -> list[Entry]:
     entries = []
     for path in paths:
         if is_list[path]:
-            entries += list(_within(path, path, suffixes, set())) or [
-                Entry(Path(), str(path), fault="holds no recording that this task reads")
+            found = [
+                replace(e, shown_in=e.folder) if len(paths) > 1 else e
+                for e in _within(path, path, suffixes, set())
             ]
+            entries += found or [Entry(Path(), str(path), fault="holds no recording that this task reads")]
         elif path in loose:
             entries.append(loose[path])
     return list({(tuple(path.resolve() for path in entry.paths)): entry for entry in entries}.values())
@@ -49,7 +51,7 @@ def _within(path: Path, top: Path, suffixes: Collection[str], seen: set[Path]) -
     seen.add(path.resolve())
     if listed := (metadata_in(path) if path.is_dir() else path):
         try:
-            entries = read_metadata(listed, required=())
+            entries = read_cohort(listed)
         except (ValueError, OSError) as error:
             # A logger's own metadata.csv describes the phone, and lists no files.
             if not (path.is_dir() and sensor_file_groups(path.iterdir()) and "no column named" in str(error)):

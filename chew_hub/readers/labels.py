@@ -22,18 +22,20 @@ _NOT_LABELS = r"(duration|tier|participant|file)([\W_].*)?"
 
 
 def label_file_beside(recording: Path) -> Path | None:
-    """A table beside a table of samples counts only if its name says `.labels`, or ends in `.txt`."""
-    is_table = recording.suffix.lower() in (".csv", ".tsv", ".txt")
-    endings = [ending for ending in _ENDINGS if not (is_table and ending in (".csv", ".tsv"))]
-    beside = (
-        recording.with_name(recording.stem + spelt)
-        for ending in endings
-        for spelt in (ending, ending.upper())
-    )
-    return next(
-        (file for file in beside if file.is_file() and not (recording.exists() and file.samefile(recording))),
-        None,
-    )
+    for ending in _ENDINGS:
+        for file in (recording.with_name(recording.stem + spelt) for spelt in (ending, ending.upper())):
+            is_another = file.is_file() and not (recording.exists() and file.samefile(recording))
+            if is_another and (ending not in (".csv", ".tsv") or _ends_in_words(file)):
+                return file
+    return None
+
+
+def _ends_in_words(table: Path) -> bool:
+    """A table with just the recording's name may be another sensor's, whose rows hold only numbers."""
+    with table.open("rb") as file:
+        file.seek(max(0, table.stat().st_size - 2**12))
+        last = file.read().strip(b"\r\n\t ,;").rpartition(b"\n")[2]
+    return bool(re.search(rb"[A-Za-z\x80-\xff]{3}", re.sub(rb"(?i)nan|inf", b"", last)))
 
 
 def read_labels(path: Path) -> tuple[Interval, ...]:
@@ -94,11 +96,8 @@ def _seconds(column: pd.Series) -> pd.Series:
         return pd.to_timedelta(
             text.where(text.str.count(":") == 2, "0:" + text), errors="coerce"
         ).dt.total_seconds()
-    return numbers(column) / (
-        1000
-        if re.search(r"[\W_](ms|msec|milliseconds)\W*$", str(column.name)) and "ss." not in str(column.name)
-        else 1
-    )
+    is_in_ms = re.search(r"(?<!ss)[\W_](ms|msec|milliseconds)\W*$", str(column.name))
+    return numbers(column) / (1000 if is_in_ms else 1)
 
 
 def _read_elan(path: Path) -> pd.DataFrame:

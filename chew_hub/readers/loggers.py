@@ -155,7 +155,9 @@ def read_sensor_files(
             raise ValueError(f"and {paths[-1].name} must hold acceleration and angular rate between them")
         if max(stream.start_s for stream in motion) >= min(stream.end_s for stream in motion):
             raise ValueError(f"does not overlap {paths[-1].name} in time")
-        if _typical_size(motion[0]) * parse_units(motion[0].units[0]).get("acc", 1) < 0.7:
+        stated, size = parse_units(motion[0].units[0]), _typical_size(motion[0])
+        could_be_in_g = not stated and 0.8 < size < 1.35
+        if size * stated.get("acc", 1) < 0.6 * GRAVITY and not could_be_in_g:
             raise ValueError(
                 "has acceleration with gravity taken out; add the logger's gravity or total acceleration file"
             )

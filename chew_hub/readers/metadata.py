@@ -40,9 +40,10 @@ class Entry:
     folder: Path
     file: str
     cells: Mapping[str, Any] = field(default_factory=dict)
-    place: str = ""
+    line: int = 0  # In metadata.csv.
     more: tuple[str, ...] = ()
     fault: str = ""
+    shown_in: Path = Path()  # Put before its name, where that alone would not tell it apart.
 
     @property
     def files(self) -> list[str]:
@@ -50,7 +51,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return " + ".join(self.files)
+        return " + ".join((self.shown_in / name).as_posix() for name in self.files)
 
     @property
     def paths(self) -> list[Path]:
@@ -83,7 +84,7 @@ class Entry:
             "sync": self.sync_paths or None
         }
 
-    def with_defaults(self, cells: Mapping[str, Any]) -> "Entry":
+    def with_defaults(self, cells: Mapping[str, Any]) -> Entry:
         return replace(self, cells={**cells, **self.cells})
 
     @property
@@ -118,7 +119,8 @@ class Entry:
             yield
         except (ValueError, FileNotFoundError) as error:
             kind = ValueError if isinstance(error, ValueError) else FileNotFoundError
-            raise kind(f"{self.place or self.paths[0]}: {error}") from error
+            place = f"{self.folder / METADATA}, line {self.line}" if self.line else self.paths[0]
+            raise kind(f"{place}: {error}") from error
 
 
 def metadata_in(folder: Path) -> Path | None:
@@ -139,8 +141,6 @@ def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[
                 for name in table.columns.intersection(["sampling_rate", "offset_s"])
             }
         )
-        if "date" in table:
-            table["date"] = _dates(table["date"].replace("", None).dropna())
         rows = {line: row.dropna().to_dict() for line, row in table.replace("", None).iterrows()}
         entries, seen = [], set[Path]()
         # "P01" and "p01" as two people would put one person in both training and test folds.
@@ -150,10 +150,6 @@ def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[
                 continue
             if absent := {"file", *required} - cells.keys():
                 raise ValueError(f"line {line} has no {min(absent)}")
-            if cells.get("calibration", "").lower() not in (*_YES, *_NO):
-                raise ValueError(
-                    f"line {line}: calibration must be yes, no or empty, not {cells['calibration']!r}"
-                )
             if "inner_first" in cells:
                 cells["inner_first"] = cells["inner_first"].lower() in _YES
             for name in cells.keys() & {"file", "second_file", "sync", "label_file"}:
@@ -164,14 +160,25 @@ def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[
                 cells["subject"] = spellings.setdefault(
                     " ".join(cells["subject"].casefold().split()), cells["subject"]
                 )
-            entry = Entry(path.parent, cells.pop("file"), cells, f"{path}, line {line}")
-            if entry.is_calibration and "subject" not in cells:
-                raise ValueError(f"line {line} is a calibration take, but has no subject")
+            entry = Entry(path.parent, cells.pop("file"), cells, line)
             if seen & {file.resolve() for file in entry.paths}:
                 raise ValueError(f"line {line} lists {entry.file} a second time")
             seen |= {file.resolve() for file in entry.paths}
             entries.append(entry)
     return entries
+
+
+def read_cohort(path: Path) -> list[Entry]:
+    """With the columns that only `analyze` reads, so a study for training may use their names as it likes."""
+    entries = read_metadata(path, required=())
+    with naming(path):
+        for entry in entries:
+            if (mark := entry.cells.get("calibration", "")).lower() not in (*_YES, *_NO):
+                raise ValueError(f"line {entry.line}: calibration must be yes, no or empty, not {mark!r}")
+            if entry.is_calibration and "subject" not in entry.cells:
+                raise ValueError(f"line {entry.line} is a calibration take, but has no subject")
+        dates = _dates(pd.Series({e.line: e.cells["date"] for e in entries if "date" in e.cells}, dtype=str))
+    return [replace(e, cells={**e.cells, "date": dates[e.line]}) if e.line in dates else e for e in entries]
 
 
 def _dates(cells: pd.Series) -> pd.Series:
@@ -198,9 +205,8 @@ def _dates(cells: pd.Series) -> pd.Series:
     fits = [not (numbers_in[month] > 12).any() for month in (1, 0)]
     if all(fits) or not any(fits):
         unclear = readings[0] != readings[1]
-        if (
-            unclear.any() and not cells[unclear].str.match(r"\d\d?\.").all()
-        ):  # Dates with dots put the day first.
+        has_dots = cells[unclear].str.match(r"\d\d?\.").all()  # Those put the day first.
+        if unclear.any() and not has_dots:
             line = unclear.idxmax()
             raise ValueError(
                 f"line {line}: {cells[line]!r} could be either way round; write it as 2026-12-31"

@@ -1,9 +1,11 @@
 """The speech-and-eating paper's seven training methods."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import datasets
+import numpy as np
 from numpy.random import Generator
 from transformers import set_seed
 
@@ -86,7 +88,8 @@ class JointCtcRecipe(SpeechRecipe):
         for data in stages:  # Better to find data lacking now than after the first stage.
             stage_examples(train, data, None)
         model = self.new_model(corpus)
-        model.config.trained_on = f"{self.describe(study)}; method {self.method.upper()} on {self.encoder}"
+        encoder = Path(self.encoder).name  # A card must not give away a folder's path.
+        model.config.trained_on = f"{self.describe(study)}; method {self.method.upper()} on {encoder}"
         for stage in range(len(stages)):
             self.fit(model, train, validation, stages, stage)
         return model, extractor
@@ -100,31 +103,18 @@ class JointCtcRecipe(SpeechRecipe):
 
     def split(self, corpus: Corpus) -> tuple[Sources, Sources]:
         """Training and validation. Speech and eating each give whole people, or else whole recordings."""
-        held: set[int] = set()
-        subject_of = dict(zip(map(id, corpus.clips), corpus.subjects, strict=True))
-        people: set[str] = set()
-        for clips in filter(None, (corpus.eating, corpus.speech)):
-            subjects = [subject_of[id(clip)] for clip in clips]
-            if len(set(subjects)) == 1:
-                held |= {
-                    id(clips[i])
-                    for i in split_by_group(
-                        list(map(str, range(len(clips)))), self.validation_share, self.seed
-                    )[1]
-                }
-            elif not people & set(subjects):
-                people |= {subjects[i] for i in split_by_group(subjects, self.validation_share, self.seed)[1]}
-        held |= {clip for clip, subject in subject_of.items() if subject in people}
-        train, validation = (
-            Sources(
-                *(
-                    [c for c in clips if (id(c) in held) == validates]
-                    for clips in (corpus.speech, corpus.eating)
-                )
-            )
-            for validates in (False, True)
-        )
-        return train, validation
+        subjects, held = np.array(corpus.subjects), np.zeros(len(corpus.clips), bool)
+        for clips in filter(None, (set(corpus.eating), set(corpus.speech))):
+            own = np.flatnonzero([clip in clips for clip in corpus.clips])
+            if held[own].any() and not held[own].all():  # The people who validate eating also speak.
+                continue
+            by_person = len(set(subjects[own])) > 1
+            chosen = own[
+                split_by_group(subjects[own] if by_person else own, self.validation_share, self.seed)[1]
+            ]
+            held[np.isin(subjects, subjects[chosen]) if by_person else chosen] = True
+        train, validation = (corpus.select(np.flatnonzero(held == validates)) for validates in (False, True))
+        return Sources(train.speech, train.eating), Sources(validation.speech, validation.eating)
 
     def fit(
         self,
