@@ -43,7 +43,7 @@ def with_setting(recipe: Any, setting: str) -> Any:
     default = getattr(type(recipe), name)
     kind = type(default)
     try:
-        value = tuple(text.split("+")) if kind is tuple else kind(text)
+        value: Any = tuple(text.split("+")) if kind is tuple else kind(text)
         if kind in (int, float) and not (value > 0 or (value == 0 and (not default or name in _MAY_BE_NONE))):
             raise ValueError("must be above 0")
         return replace(recipe, **{name: value})

@@ -67,7 +67,8 @@ class Entry:
         """The one that is named, or else one beside any of the files or named as they all begin."""
         if named := self.cells.get("label_file"):
             return self.folder / named
-        first, shared = self.paths[0], os.path.commonprefix([path.stem for path in self.paths]).rstrip(" _-.")
+        first, stems = self.paths[0], [path.stem for path in self.paths]
+        shared = os.path.commonprefix(stems).rstrip(" _-.")  # noqa: RUF071 - by characters is what is meant.
         return next(
             filter(None, map(label_file_beside, [*self.paths, first.with_stem(shared or first.stem)])), None
         )
