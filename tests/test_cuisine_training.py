@@ -79,7 +79,9 @@ def test_a_shifted_window_never_joins_the_two_ends_of_a_sequence():
 )
 def test_one_command_turns_the_download_into_an_11_dish_checkpoint(folder, tmp_path, settings):
     options = [word for setting in settings for word in (["--set", setting] if "=" in setting else [setting])]
-    assert main(["train", "chinese-cuisine", str(folder), "--out", str(tmp_path), "--no-scores", *options]) == 0
+    assert (
+        main(["train", "chinese-cuisine", str(folder), "--out", str(tmp_path), "--no-scores", *options]) == 0
+    )
     pipe = chew_hub.pipeline("chinese-cuisine", model=tmp_path)
     assert sorted(pipe.model.config.kinds) == sorted(DISHES)
     rng = np.random.default_rng(0)
