@@ -63,16 +63,10 @@ class WindowFollower:
                 name: own + self._moments.get(name, 0) for name, own in extractor.moments(span).items()
             }
             self.gathered.add(span, extractor.with_moments(self._moments))
-            while self.final + self.pipe.live_step + self.ahead <= self.gathered.count and (
-                reached_s or self.final + self.pipe.live_step + self.ahead < count
-            ):
-                self._settle(
-                    recording,
-                    grid,
-                    self.final + self.pipe.live_step,
-                    self.final + self.pipe.live_step + self.ahead,
-                    parts,
-                )
+            # At the end of the stream, the last windows are settled together.
+            known = self.gathered.count if reached_s else min(self.gathered.count, count - 1)
+            while (stop := self.final + self.pipe.live_step) + self.ahead <= known:
+                self._settle(recording, grid, stop, stop + self.ahead, parts)
         if reached_s is None:
             self._settle(recording, grid, count, count, parts)
         if self._moments:
@@ -91,11 +85,9 @@ class WindowFollower:
             self._last_active = stop
         if is_active or self._last_active == self.final:
             for chew in self.pipe.chews(around):
-                if edges[0] - _CHEW_SLACK_S <= chew.time < edges[
-                    -1
-                ] and chew.time > self._last_chew_s + _SAME_CHEW * chew.period * (
-                    chew.time < edges[0] + _CHEW_SLACK_S
-                ):
+                apart_s = _SAME_CHEW * chew.period if chew.time < edges[0] + _CHEW_SLACK_S else 0
+                is_new = chew.time > self._last_chew_s + apart_s
+                if is_new and edges[0] - _CHEW_SLACK_S <= chew.time < edges[-1]:
                     chews.append(chew)
             self._last_chew_s = chews[-1].time if chews else self._last_chew_s
         self.final = stop

@@ -20,8 +20,7 @@ from chew_hub.training.windows import Row
 
 # A whole recording under one of these labels has its events timed by a fixed labeller.
 LABELLERS = {CHEWING: (CHEW, find_chew_sounds), "swallowing": (SWALLOW, find_swallow_sounds)}
-BACKGROUNDS = (OTHER, "noise", "music", "silence")
-_NOT_EVENTS = {*BACKGROUNDS, SPEECH, MEAL, "pause"}
+_NOT_EVENTS = {OTHER, "noise", "music", "silence", SPEECH, MEAL, "pause"}
 
 
 def event_token(label: str) -> str:
@@ -125,10 +124,6 @@ class Corpus:
     @property
     def eating(self) -> list[Clip]:
         return [clip for clip in self.clips if clip.tokens and not clip.text]
-
-    @property
-    def background(self) -> list[Clip]:
-        return [clip for clip in self.clips if not clip.tokens and not clip.intervals]
 
     @property
     def events(self) -> list[str]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from chew_hub.metrics.cer import CharacterErrorRate
 from chew_hub.metrics.event_f1 import EventF1, metronome
-from chew_hub.models.speech import RATE, SPEECH
+from chew_hub.models.speech import CHEW, RATE, SPEECH, SWALLOW
+from chew_hub.models.speech.configuration import CHEW_PLACES
 from chew_hub.pipelines import pipeline_for
 from chew_hub.pipelines.results import Result
 from chew_hub.simulation.clips import Clip
@@ -47,7 +48,9 @@ class SpeechRecipe(StudyRecipe):
 
     def predict(self, model: Any, extractor: Any, study: datasets.Dataset) -> Outcome:
         # A label that training never met is scored as missed, and is no reason to stop.
-        kept = [*model.config.labels, *Corpus.of(study, extractor).events]
+        named = {interval["label"] for own in study.with_format(None)["intervals"] for interval in own}
+        named |= {word for label in study.unique("label") for word in (label or "").split()}
+        kept = {*model.config.labels, CHEW, SWALLOW, *(named - set(CHEW_PLACES))}
         return hear_clips(
             pipeline_for(model, extractor), Corpus.of(study, extractor, kept).clips, **self.decoding()
         )
