@@ -9,7 +9,7 @@ import numpy as np
 import chew_hub
 from benchmarks.common import data_folder, labels_of, row
 from chew_hub.metrics.window_f1 import WindowF1
-from chew_hub.pipelines.results import Result
+from chew_hub.result import Result
 from chew_hub.signal.windows import WindowGrid
 from chew_hub.simulation import (
     CONDITIONS,

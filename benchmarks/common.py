@@ -12,7 +12,7 @@ from typing import Any
 
 import transformers
 
-from chew_hub.garbage import release_freed_memory
+from chew_hub.memory import release_freed_memory
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()

@@ -13,12 +13,12 @@ from sklearn.metrics import f1_score
 
 import chew_hub
 from benchmarks.common import data_folder, labels_of, row
+from chew_hub.decoding.cycles import TRACE_RATE
+from chew_hub.decoding.paper_cycles import paper_cycles
 from chew_hub.metrics.meal_detection import MealDetection
-from chew_hub.signal.cycles import TRACE_RATE
-from chew_hub.signal.paper_counting import paper_cycles
 from chew_hub.simulation import Wearer, script_activity, script_day, simulate_ocosense
 from chew_hub.simulation.face import FACE_ACTIVITIES
-from chew_hub.training.meal_model import in_meals, within
+from chew_hub.tasks.oco_chewing.meal_model import in_meals, within
 
 RATE = 128
 # Their recordings were looked at while the counter was designed.

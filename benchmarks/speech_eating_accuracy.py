@@ -21,12 +21,12 @@ from chew_hub.models.speech import RATE, SpeechEatingFeatureExtractor
 from chew_hub.pipelines import pipeline_for
 from chew_hub.simulation.clips import Clip, equalised, levelled
 from chew_hub.simulation.noise import add_at, white
+from chew_hub.tasks.speech_eating.bundled_recipe import load_table
+from chew_hub.tasks.speech_eating.head_recipe import RECOGNISER, HeadRecipe
+from chew_hub.tasks.speech_eating.paper_recipe import METHODS, JointCtcRecipe
+from chew_hub.tasks.speech_eating.scoring import SpeechRecipe, hear_clips, reference_of
 from chew_hub.training.folds import cross_validate
-from chew_hub.training.speech.bundled import load_table
 from chew_hub.training.speech.corpus import Corpus
-from chew_hub.training.speech.head import RECOGNISER, HeadRecipe
-from chew_hub.training.speech.paper import METHODS, JointCtcRecipe
-from chew_hub.training.speech.scoring import SpeechRecipe, hear_clips, reference_of
 from chew_hub.training.speech.segments import joined, label_initiated_segment
 
 RULES = SpeechRecipe()

@@ -27,7 +27,7 @@ from benchmarks import speed_parts
 from benchmarks.common import megabytes_of, row, seconds, seconds_and_megabytes
 from benchmarks.speed_tasks import DAY_S, HOUR_S, TASKS, Task
 from chew_hub.datasets.base import ROW_FEATURES
-from chew_hub.readers.rows import to_row
+from chew_hub.sensors.rows import to_row
 from chew_hub.training.fitting import fit
 from chew_hub.training.speech.examples import collate
 from chew_hub.training.speech.head import clip_dataset, fit_head

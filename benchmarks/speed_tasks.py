@@ -14,7 +14,7 @@ from benchmarks.common import data_folder
 from benchmarks.speed_parts import FftScalogram
 from chew_hub import models
 from chew_hub.simulation import Wearer, script_day, simulate_ocosense, simulate_watch_and_glasses
-from chew_hub.training.speech.head import RECOGNISER
+from chew_hub.tasks.speech_eating.head_recipe import RECOGNISER
 from tests.plain_wearer import plain_chewing
 
 DAY_S, HOUR_S = 86_400, 3600

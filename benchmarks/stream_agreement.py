@@ -16,8 +16,8 @@ from benchmarks.speech_eating_accuracy import held_out, spliced
 from chew_hub.metrics.cer import CharacterErrorRate
 from chew_hub.metrics.event_f1 import EventF1
 from chew_hub.pipelines import pipeline_for
-from chew_hub.readers.earbuds import SIDES
-from chew_hub.readers.rows import from_row
+from chew_hub.sensors.devices import SIDES
+from chew_hub.sensors.rows import from_row
 from chew_hub.simulation import (
     Wearer,
     script_day,
@@ -26,10 +26,10 @@ from chew_hub.simulation import (
     simulate_earbuds,
     simulate_ocosense,
 )
-from chew_hub.training.chomp import ChompRecipe
+from chew_hub.tasks.chewing_side.paper_recipe import ChompRecipe
+from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
 from chew_hub.training.splits import leave_one_out
 from chew_hub.training.windows import rows_by_subject
-from chew_hub.training.wrist import WristRecipe
 
 
 def compare(name: str, pipe: Any, signals: Iterable[np.ndarray], rate: int) -> None:

@@ -7,15 +7,15 @@ from importlib.metadata import version
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from chew_hub.garbage import without_collection
+from chew_hub.memory import without_collection
 
 with without_collection():
     from transformers import pipeline
 
     import chew_hub.models
     import chew_hub.pipelines  # noqa: F401
+    from chew_hub.decoding.chews import count_chews
     from chew_hub.metrics.side_preference import simulate_observed_share
-    from chew_hub.pipelines.chews import count_chews
     from chew_hub.readers import read
     from chew_hub.recording import Interval, Recording, Stream
     from chew_hub.signal.wavelets import scalogram

@@ -15,7 +15,7 @@ import soundfile
 from chew_hub import hub
 from chew_hub.cli import main
 from chew_hub.pipelines import TASKS
-from chew_hub.readers.metadata import read_cohort
+from chew_hub.readers.studies.metadata import read_cohort
 from chew_hub.simulation import Wearer, simulate_watch_and_glasses
 from chew_hub.simulation.cuisine_study import write_cuisine_study
 from tests.cases import CASES

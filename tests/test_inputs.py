@@ -14,10 +14,10 @@ import torch
 
 import chew_hub
 from chew_hub.pipelines import TASKS
+from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
+from chew_hub.tasks.oco_chewing.paper_recipe import OcoRecipe
+from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe
 from chew_hub.training.folds import cross_validate
-from chew_hub.training.oco import OcoRecipe
-from chew_hub.training.speech.head import HeadRecipe
-from chew_hub.training.wrist import WristRecipe
 from tests.cases import CASES, Case
 
 

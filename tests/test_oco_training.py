@@ -9,10 +9,10 @@ from chew_hub.cli import main
 from chew_hub.metrics.face_movement import movement_statistics
 from chew_hub.metrics.meal_detection import MealDetection
 from chew_hub.models import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewing
-from chew_hub.readers.rows import to_row
-from chew_hub.training.bundled_oco_chewing import BundledOcoChewing
+from chew_hub.sensors.rows import to_row
+from chew_hub.tasks.oco_chewing.bundled_recipe import BundledOcoChewing
+from chew_hub.tasks.oco_chewing.paper_recipe import OcoRecipe
 from chew_hub.training.folds import cross_validate
-from chew_hub.training.oco import OcoRecipe
 from tests.test_oco_chewing import jaw
 
 

@@ -11,13 +11,13 @@ from chew_hub import Interval
 from chew_hub.cli import main
 from chew_hub.models import JointCtcConfig, JointCtcForSpeechEating, SpeechEatingFeatureExtractor
 from chew_hub.simulation.clips import Clip
+from chew_hub.tasks.speech_eating.bundled_recipe import BundledSpeechEating
+from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe
+from chew_hub.tasks.speech_eating.paper_recipe import METHODS, JointCtcRecipe, stage_examples
 from chew_hub.training.folds import cross_validate
-from chew_hub.training.speech.bundled import BundledSpeechEating
 from chew_hub.training.speech.corpus import Corpus
 from chew_hub.training.speech.examples import example_of
-from chew_hub.training.speech.head import HeadRecipe
 from chew_hub.training.speech.optimiser import Annealing, HeadAndEncoder
-from chew_hub.training.speech.paper import METHODS, JointCtcRecipe, stage_examples
 from chew_hub.training.speech.segments import Sources, augmented, label_initiated_segment
 from tests.conftest import TINY_ENCODER
 

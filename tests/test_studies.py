@@ -17,9 +17,9 @@ from transformers import Trainer, TrainingArguments
 import chew_hub
 from chew_hub.cli import main
 from chew_hub.models import ChompFeatureExtractor
-from chew_hub.readers.labels import read_labels
-from chew_hub.training import running
-from chew_hub.training.chomp import ChompRecipe
+from chew_hub.readers.labels.files import read_labels
+from chew_hub.tasks.chewing_side.paper_recipe import ChompRecipe
+from chew_hub.training import trainer
 from chew_hub.training.folds import cross_validate
 from chew_hub.training.studies import validation_split
 from chew_hub.training.windows import window_dataset
@@ -201,7 +201,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(
         if len(epochs) in (2, 5):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(running._Progress, "on_epoch_end", on_epoch_end)
+    monkeypatch.setattr(trainer._Progress, "on_epoch_end", on_epoch_end)
     monkeypatch.setattr(torch, "load", None)
     assert [main([*command, str(tmp_path / "cut")]) for _ in range(3)] == [130, 130, 0]
     assert len(epochs) == 4 + 2

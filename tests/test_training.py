@@ -7,8 +7,8 @@ import chew_hub
 from chew_hub.cli import main
 from chew_hub.metrics.window_f1 import WindowF1
 from chew_hub.models import EarContrastConfig, EarContrastFeatureExtractor
-from chew_hub.training.bundled_chewing_side import BundledChewingSide
-from chew_hub.training.chomp import ChompRecipe
+from chew_hub.tasks.chewing_side.bundled_recipe import BundledChewingSide
+from chew_hub.tasks.chewing_side.paper_recipe import ChompRecipe
 from chew_hub.training.folds import cross_validate, noise_robustness
 from chew_hub.training.forest import ForestBaseline
 from chew_hub.training.splits import leave_one_out

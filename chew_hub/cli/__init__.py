@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 
 from chew_hub import __version__
 from chew_hub.cli import analyze, calibrate, demo, evaluate, export, publish, train
-from chew_hub.cli.jobs import one_line
+from chew_hub.cohort.jobs import one_line
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -14,10 +14,10 @@ from tqdm.auto import tqdm
 
 from chew_hub import __version__
 from chew_hub.cli.common import add_input_arguments, add_worker_arguments, input_cells, summary_text
-from chew_hub.cli.jobs import Checkpoint, Done, Job, calibrate_person, options_text
+from chew_hub.cohort.jobs import Checkpoint, Done, Job, calibrate_person, options_text
 from chew_hub.parallel import in_parallel
-from chew_hub.readers.discovery import find_recordings
-from chew_hub.readers.metadata import Entry
+from chew_hub.readers.studies.discovery import find_recordings
+from chew_hub.readers.studies.metadata import Entry
 from chew_hub.writing import claim_folder
 
 
@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> int:
         entry.with_defaults(cells) for entry in find_recordings(options.paths, pipe.feature_extractor.layout)
     ]
     if options.out:
-        from chew_hub.report.cohort import COHORT_FILES
+        from chew_hub.cohort.tables import COHORT_FILES
 
         claim_folder(options.out, f"analyze-{options.task}", COHORT_FILES)
     jobs = 1 if options.jobs is None else options.jobs
@@ -129,7 +129,7 @@ def _calibrated_jobs(
 
 
 def _write_cohort(template: Job, done: list[Done], cells: dict[str, Any]) -> None:
-    from chew_hub.report.cohort import INDEX, Analysed, write_cohort
+    from chew_hub.cohort.tables import INDEX, Analysed, write_cohort
     from chew_hub.report.files import PAGE, PROVENANCE
     from chew_hub.report.measures import flat_summary
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from chew_hub.cli.common import add_input_arguments, input_cells, load_pipeline
 from chew_hub.models.configuration import CHEWING, OTHER
-from chew_hub.readers.earbuds import SIDES
-from chew_hub.readers.metadata import Entry
+from chew_hub.readers.studies.metadata import Entry
 from chew_hub.recording import Recording
+from chew_hub.sensors.devices import SIDES
 from chew_hub.writing import refuse_to_overwrite
 
 _STANDARD_LABELS = (*SIDES, CHEWING, OTHER)

@@ -9,7 +9,7 @@ from transformers import pipeline
 
 from chew_hub.pipelines import CHECKPOINTS, TASKS
 from chew_hub.pipelines.base import RecordingPipeline
-from chew_hub.pipelines.results import Result
+from chew_hub.result import Result
 
 
 def add_checkpoint_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,9 +11,9 @@ from numpy.random import Generator
 from chew_hub import __version__
 from chew_hub.cli.common import load_pipeline
 from chew_hub.pipelines.base import RecordingPipeline
-from chew_hub.pipelines.results import Result
-from chew_hub.readers.earbuds import SIDES
 from chew_hub.recording import Recording
+from chew_hub.result import Result
+from chew_hub.sensors.devices import SIDES
 from chew_hub.simulation import (
     Script,
     Wearer,

@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from chew_hub.tasks.recipes import published_baseline
     from chew_hub.training.folds import cross_validate
-    from chew_hub.training.recipes import published_baseline
     from chew_hub.training.studies import sources_of
     from chew_hub.training.tables import TABLES, headline_scores, with_baseline, write_tables
 

@@ -52,7 +52,7 @@ def with_setting(recipe: Any, setting: str) -> Any:
 
 
 def chosen_recipe(options: argparse.Namespace) -> Any:
-    from chew_hub.training.recipes import TASKS  # Trainer takes seconds to load.
+    from chew_hub.tasks.recipes import TASKS
 
     recipes = TASKS[options.task].recipes
     options.recipe = options.recipe or next(iter(recipes))
@@ -74,8 +74,8 @@ def chosen_study(options: argparse.Namespace) -> Any:
 
 def _load(name: str, options: argparse.Namespace) -> Any:
     from chew_hub.datasets import BUILDERS
-    from chew_hub.readers.metadata import metadata_in
-    from chew_hub.training.recipes import TASKS
+    from chew_hub.readers.studies.metadata import metadata_in
+    from chew_hub.tasks.recipes import TASKS
 
     task, (prefix, _, rest), folder = TASKS[options.task], name.partition(":"), Path(name)
     if name == SIMULATED:

@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> None:
     import joblib
 
     from chew_hub.datasets.base import code_digest, digest
-    from chew_hub.training.running import processes, resumable
+    from chew_hub.training.trainer import processes, resumable
 
     refuse_to_overwrite(options.out)
     recipe, everyone = chosen_recipe(options), processes()

@@ -11,7 +11,7 @@ import joblib
 from datasets import List, Value
 from datasets.fingerprint import Hasher
 
-from chew_hub.readers.rows import ROW_FORMAT_VERSION, TEXT_COLUMNS
+from chew_hub.sensors.rows import ROW_FORMAT_VERSION, TEXT_COLUMNS
 
 _TEXT, _SECONDS = Value("string"), Value("float64")
 ROW_FEATURES = datasets.Features(

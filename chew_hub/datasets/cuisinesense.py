@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from chew_hub.datasets.base import FolderBuilder, RecordingBuilder
-from chew_hub.readers.cuisinesense import is_cuisinesense_take, read_cuisinesense_take
+from chew_hub.readers.devices.cuisinesense import is_cuisinesense_take, read_cuisinesense_take
 from chew_hub.readers.files import from_zero
-from chew_hub.readers.layout import conform
-from chew_hub.readers.motion import CUISINE_LAYOUT
-from chew_hub.readers.rows import to_row
+from chew_hub.sensors.devices import CUISINE_LAYOUT
+from chew_hub.sensors.layout import conform
+from chew_hub.sensors.rows import to_row
 from chew_hub.simulation.cuisine_study import SIMULATED_MARKER, write_cuisine_study
 
 

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from chew_hub.datasets.base import FolderBuilder
-from chew_hub.readers.delimited import read_delimited
-from chew_hub.readers.rows import to_row
-from chew_hub.readers.sound import read_sound
+from chew_hub.readers.formats.delimited import read_delimited
+from chew_hub.readers.formats.sound import read_sound
 from chew_hub.recording import Recording
+from chew_hub.sensors.rows import to_row
 from chew_hub.simulation.sounds import catalogue
 
 # The catalogue's turns leave no swallows for testing, so these authors' are set aside: every fourth by name.

@@ -12,7 +12,7 @@ import datasets
 from huggingface_hub import DatasetCard, DatasetCardData
 
 from chew_hub.hub import CARD, WRITTEN_BY, upload
-from chew_hub.readers.rows import ROW_FORMAT_VERSION
+from chew_hub.sensors.rows import ROW_FORMAT_VERSION
 from chew_hub.writing import new_folder
 
 _SHARD_BYTES = 500e6

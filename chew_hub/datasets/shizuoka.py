@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from chew_hub.datasets.base import FolderBuilder
-from chew_hub.readers.rows import to_row
-from chew_hub.readers.shizuoka import TEST_PEOPLE, read_shizuoka
+from chew_hub.readers.studies.shizuoka import TEST_PEOPLE, read_shizuoka
+from chew_hub.sensors.rows import to_row
 
 
 class Shizuoka(FolderBuilder):

@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from chew_hub.datasets.base import RecordingBuilder
-from chew_hub.readers.earbuds import EARBUD_LAYOUT
-from chew_hub.readers.rows import to_row
+from chew_hub.sensors.devices import EARBUD_LAYOUT
+from chew_hub.sensors.rows import to_row
 from chew_hub.simulation import CONDITIONS, FOODS, SoundBank
 from chew_hub.simulation.study import protocol
 

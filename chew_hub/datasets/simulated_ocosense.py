@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from chew_hub.datasets.base import RecordingBuilder
-from chew_hub.readers.rows import to_row
+from chew_hub.sensors.rows import to_row
 from chew_hub.simulation import Wearer, script_activity, script_day, script_free_meal, simulate_ocosense
 from chew_hub.simulation.face import FACE_ACTIVITIES
 

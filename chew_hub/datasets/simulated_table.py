@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from chew_hub.datasets.base import RecordingBuilder
-from chew_hub.readers.rows import to_row
-from chew_hub.simulation.table import simulate_table
+from chew_hub.sensors.rows import to_row
+from chew_hub.simulation.meal_sounds import simulate_table
 
 
 class SimulatedTable(RecordingBuilder):

@@ -2,14 +2,12 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from chew_hub.datasets.base import FolderBuilder
-from chew_hub.readers.earbuds import EARBUD_LAYOUT
-from chew_hub.readers.inputs import as_recording, is_plain_stereo
-from chew_hub.readers.layout import Layout
-from chew_hub.readers.metadata import METADATA, Entry, metadata_in, read_metadata
-from chew_hub.readers.motion import CUISINE_LAYOUT
-from chew_hub.readers.ocosense import ANY_JAW_LAYOUT
-from chew_hub.readers.rows import to_row
-from chew_hub.readers.sound import AUDIO_LAYOUT, SOUND_SUFFIXES
+from chew_hub.readers.formats.sound import SOUND_SUFFIXES
+from chew_hub.readers.studies.metadata import METADATA, Entry, metadata_in, read_metadata
+from chew_hub.sensors.devices import ANY_JAW_LAYOUT, AUDIO_LAYOUT, CUISINE_LAYOUT, EARBUD_LAYOUT
+from chew_hub.sensors.inputs import as_recording, is_plain_stereo
+from chew_hub.sensors.layout import Layout
+from chew_hub.sensors.rows import to_row
 
 UNKNOWN_SPEAKER = "unknown"
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from chew_hub.datasets.base import FolderBuilder
-from chew_hub.readers.rows import to_row
-from chew_hub.readers.wisdm import ACTIVITIES, FOODS, read_wisdm
+from chew_hub.readers.studies.wisdm import ACTIVITIES, FOODS, read_wisdm
+from chew_hub.sensors.rows import to_row
 
 
 class Wisdm(FolderBuilder):

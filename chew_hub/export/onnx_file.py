@@ -18,10 +18,10 @@ import torch
 from chew_hub.export.graphs import SpeechGraph, WindowGraph
 from chew_hub.models.speech import FRAME_RATE, SpeechEatingConfig
 from chew_hub.pipelines.base import RecordingPipeline
-from chew_hub.readers.inputs import Rates, rate_of
-from chew_hub.readers.layout import Channels
-from chew_hub.readers.units import GRAVITY, quantity_of
 from chew_hub.recording import Recording, Stream
+from chew_hub.sensors.inputs import Rates, rate_of
+from chew_hub.sensors.layout import Channels
+from chew_hub.sensors.units import GRAVITY, quantity_of
 from chew_hub.writing import atomically
 
 _TOLERANCE = 0.02  # Of a probability.

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from chew_hub.readers.inputs import as_recording
-from chew_hub.readers.ocosense import OCO_LAYOUT, millimetres_per_unit
 from chew_hub.recording import Stream
+from chew_hub.sensors.devices import OCO_LAYOUT, millimetres_per_unit
+from chew_hub.sensors.inputs import as_recording
 from chew_hub.signal.resampling import resample
 
 _RATE, _SMOOTHING = 50, 15

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self
 from torch import nn
 from transformers import FeatureExtractionMixin, PreTrainedModel
 
-from chew_hub.readers.inputs import Rates, as_recording
-from chew_hub.readers.layout import Channels, Layout
-from chew_hub.readers.units import Units
 from chew_hub.recording import MAX_DURATION_S, Recording
+from chew_hub.sensors.inputs import Rates, as_recording
+from chew_hub.sensors.layout import Channels, Layout
+from chew_hub.sensors.units import Units
 from chew_hub.signal.windows import WindowGrid
 
 

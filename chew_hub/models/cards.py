@@ -9,7 +9,7 @@ from huggingface_hub import ModelCardData
 
 from chew_hub.hub import WRITTEN_BY
 from chew_hub.models.base import ChewHubModel, RecordingFeatureExtractor
-from chew_hub.readers.units import STANDARD_UNITS, quantity_of
+from chew_hub.sensors.units import STANDARD_UNITS, quantity_of
 
 
 def weights_digest(model: ChewHubModel) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from chew_hub.models.configuration import CHEWING, OTHER, WindowClassifierConfig
 from chew_hub.models.feature_extraction import Span
-from chew_hub.readers.earbuds import SIDES
+from chew_hub.sensors.devices import SIDES
 from chew_hub.signal.arrays import Array, library_of
 
 # The parts of one earbud's stream that work or fail separately: inner and outer, acc and gyro.

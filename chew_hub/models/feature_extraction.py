@@ -9,10 +9,10 @@ import torch
 from transformers import BatchFeature
 
 from chew_hub.models.base import RecordingFeatureExtractor
-from chew_hub.readers.inputs import Rates
-from chew_hub.readers.layout import Channels
-from chew_hub.readers.units import Units
 from chew_hub.recording import Recording, Stream
+from chew_hub.sensors.inputs import Rates
+from chew_hub.sensors.layout import Channels
+from chew_hub.sensors.units import Units
 from chew_hub.signal.arrays import Array, in_slots, library_of, windows_of
 from chew_hub.signal.gaps import bridge
 from chew_hub.signal.resampling import resample

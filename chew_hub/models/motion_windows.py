@@ -5,7 +5,7 @@ from typing import ClassVar
 import torch
 
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
-from chew_hub.readers.motion import CUISINE_LAYOUT, MOTION_CHANNELS
+from chew_hub.sensors.devices import CUISINE_LAYOUT, MOTION_CHANNELS
 from chew_hub.signal.arrays import in_slots
 
 

@@ -7,10 +7,10 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from chew_hub.models.base import ChewHubModel, RecordingFeatureExtractor
 from chew_hub.pipelines.base import RecordingPipeline
-from chew_hub.pipelines.chewing_side import ChewingSidePipeline
-from chew_hub.pipelines.chinese_cuisine import ChineseCuisinePipeline
-from chew_hub.pipelines.oco_chewing import OcoChewingPipeline
-from chew_hub.pipelines.speech_eating import SpeechEatingPipeline
+from chew_hub.tasks.chewing_side.pipeline import ChewingSidePipeline
+from chew_hub.tasks.chinese_cuisine.pipeline import ChineseCuisinePipeline
+from chew_hub.tasks.oco_chewing.pipeline import OcoChewingPipeline
+from chew_hub.tasks.speech_eating.pipeline import SpeechEatingPipeline
 
 CHECKPOINTS = Path(__file__).parent.parent / "checkpoints"
 TASKS: dict[str, type[RecordingPipeline]] = {

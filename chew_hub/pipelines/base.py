@@ -13,9 +13,11 @@ from transformers import Pipeline
 from chew_hub.hub import CARD, is_owners_card, upload
 from chew_hub.models.cards import model_card
 from chew_hub.models.configuration import ChewHubConfig
-from chew_hub.pipelines.feed import Feed
-from chew_hub.pipelines.results import Result, rounded
+from chew_hub.pipelines.chunks import Feed
+from chew_hub.readers import read
 from chew_hub.recording import Recording
+from chew_hub.result import Result, rounded
+from chew_hub.sensors.inputs import rate_of
 from chew_hub.writing import write_text
 
 _INPUT_OPTIONS = ("sampling_rate", "channels", "units")
@@ -127,6 +129,9 @@ class RecordingPipeline(Pipeline):
         return torch.inference_mode
 
     def preprocess(self, inputs: Any, **options: Any) -> Recording:
+        if isinstance(inputs, str | os.PathLike):
+            first = next(iter(self.feature_extractor.layout))
+            inputs = read(inputs, sampling_rate=rate_of(options.get("sampling_rate"), first))
         return self.feature_extractor.prepare(inputs, **options)
 
     def result(self, recording: Recording, parts: Result, missing_s: float, summary: Result) -> Result:

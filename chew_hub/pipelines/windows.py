@@ -5,14 +5,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from chew_hub.decoding.chews import Chew
 from chew_hub.models.configuration import MISSING, WindowClassifierConfig
 from chew_hub.models.feature_extraction import Span
 from chew_hub.pipelines.base import RecordingPipeline, is_many
-from chew_hub.pipelines.chews import Chew
-from chew_hub.pipelines.gathering import Gathered
-from chew_hub.pipelines.live_windows import WindowFollower
-from chew_hub.pipelines.results import Result, Timeline, Totals
+from chew_hub.pipelines.window_analysis import WindowFollower
+from chew_hub.pipelines.window_scores import Gathered
 from chew_hub.recording import Recording
+from chew_hub.result import Result, Timeline, Totals
 
 
 class WindowPipeline(RecordingPipeline):
@@ -54,7 +54,7 @@ class WindowPipeline(RecordingPipeline):
         Takes the options of a call. Raises ValueError if the classes cannot be told apart across takes.
         """
         # Imported here because it loads scikit-learn, which inference does not need.
-        from chew_hub.training.calibration import calibrate
+        from chew_hub.calibration import calibrate
 
         parameters = self._options(options)[0]
         recordings = {

@@ -6,27 +6,21 @@ from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from chew_hub.readers.arrays import pcm_to_float, read_npy
-from chew_hub.readers.cuisinesense import is_cuisinesense_take, read_cuisinesense_take
-from chew_hub.readers.delimited import truncation_notes
-from chew_hub.readers.earbuds import (
-    EARBUD_CHANNELS,
-    Earbud,
-    align,
-    alone,
-    join,
-    left_then_right,
-    side_in_name,
-)
+from chew_hub.readers.devices.cuisinesense import is_cuisinesense_take, read_cuisinesense_take
+from chew_hub.readers.devices.earbuds import Earbud, align, alone, join, left_then_right, side_in_name
+from chew_hub.readers.devices.loggers import read_sensor_files, sensor_file_groups
+from chew_hub.readers.devices.ocosense import from_ocosense
+from chew_hub.readers.devices.oe import read_oe
+from chew_hub.readers.devices.openearable_app import is_app_export, read_app_export
 from chew_hub.readers.errors import naming
-from chew_hub.readers.layout import UNNAMED
-from chew_hub.readers.loggers import read_sensor_files, sensor_file_groups
-from chew_hub.readers.ocosense import from_ocosense
-from chew_hub.readers.oe import read_oe
-from chew_hub.readers.openearable_app import is_app_export, read_app_export
-from chew_hub.readers.sound import SOUND_SUFFIXES, read_sound
-from chew_hub.readers.table import TABLE_SUFFIXES, Columns, is_unix_time, read_table
+from chew_hub.readers.formats.array import read_npy
+from chew_hub.readers.formats.delimited import truncation_notes
+from chew_hub.readers.formats.sound import SOUND_SUFFIXES, read_sound
+from chew_hub.readers.formats.table import TABLE_SUFFIXES, Columns, is_unix_time, read_table
 from chew_hub.recording import MAX_DURATION_S, Recording
+from chew_hub.sensors.arrays import pcm_to_float
+from chew_hub.sensors.devices import EARBUD_CHANNELS
+from chew_hub.sensors.layout import UNNAMED
 
 PathLike = str | os.PathLike[str]
 

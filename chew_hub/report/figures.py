@@ -9,8 +9,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from chew_hub.pipelines.results import Result
 from chew_hub.report.clock import Clock
+from chew_hub.result import Result
 
 WIDTH, INK, GAP = 9.0, "#333333", "#d9d9d9"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.

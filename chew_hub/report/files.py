@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from chew_hub.pipelines.results import Result
 from chew_hub.recording import Recording
 from chew_hub.report.clock import Clock
 from chew_hub.report.measures import stretches
 from chew_hub.report.pages import recording_page
+from chew_hub.result import Result
 from chew_hub.writing import write_csv, write_text
 
 RESULT, PAGE, LABELS = "result.json", "report.html", "labels.txt"

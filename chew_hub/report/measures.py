@@ -6,9 +6,9 @@ from typing import Any
 
 from chew_hub.models.configuration import CHEWING, MISSING, OTHER
 from chew_hub.models.speech import SPEECH, SWALLOW
-from chew_hub.pipelines.results import Result, ratio, rounded, stretch
-from chew_hub.readers.earbuds import SIDES
 from chew_hub.report.clock import Clock
+from chew_hub.result import Result, ratio, rounded, stretch
+from chew_hub.sensors.devices import SIDES
 
 _TELLING_KEYS = {
     "left_share": "chewing-side",

@@ -10,12 +10,12 @@ from typing import Any
 
 import jinja2
 
-from chew_hub.pipelines.results import Result
 from chew_hub.recording import Recording
 from chew_hub.report import plots
 from chew_hub.report.clock import Clock
 from chew_hub.report.measures import flat_summary, task_of
 from chew_hub.report.wording import MEASURE_NAMES, answer, counted, shown
+from chew_hub.result import Result
 from chew_hub.writing import write_text
 
 _PARAGRAPH_S = 30

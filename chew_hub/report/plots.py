@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from chew_hub.models.configuration import MEAL, MISSING
-from chew_hub.pipelines.results import Result
 from chew_hub.recording import Recording, Stream
 from chew_hub.report.clock import Clock
 from chew_hub.report.figures import (
@@ -25,6 +24,7 @@ from chew_hub.report.figures import (
 )
 from chew_hub.report.measures import stretches
 from chew_hub.report.wording import MEASURE_NAMES, duration
+from chew_hub.result import Result
 
 _BINS, _SAMPLES_PER_BIN = 900, 16_000
 _RATE_WINDOW_S, _LONGEST_CYCLE_S = 20, 2.0

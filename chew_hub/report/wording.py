@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from chew_hub.pipelines.results import Result
 from chew_hub.report.measures import task_of
+from chew_hub.result import Result
 
 MEASURE_NAMES = {
     "duration_s": "Recorded",

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chew_hub.readers.units import GRAVITY
 from chew_hub.recording import Recording
+from chew_hub.sensors.units import GRAVITY
 from chew_hub.simulation.wearers import Wearer
 from chew_hub.simulation.wrist import DISHES, simulate_watch_and_glasses
 

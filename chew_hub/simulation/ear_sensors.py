@@ -7,8 +7,8 @@ import scipy
 import soxr
 from numpy.random import Generator
 
-from chew_hub.readers.earbuds import SIDES
-from chew_hub.readers.units import GRAVITY
+from chew_hub.sensors.devices import SIDES
+from chew_hub.sensors.units import GRAVITY
 from chew_hub.simulation import motion, synthesis
 from chew_hub.simulation.noise import (
     OCTAVES,

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from chew_hub.readers.earbuds import EARBUD_LAYOUT, SIDES
 from chew_hub.recording import Interval, Recording, Stream
+from chew_hub.sensors.devices import EARBUD_LAYOUT, SIDES
 from chew_hub.simulation import ear_sensors, motion, mouth, synthesis
 from chew_hub.simulation.meals import SWALLOW, Script
 from chew_hub.simulation.noise import amplitude, wander

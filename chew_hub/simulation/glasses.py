@@ -6,9 +6,8 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from chew_hub.readers.earbuds import SIDES
-from chew_hub.readers.ocosense import ASSUMED_COUNTS_PER_MM, OCO_CHANNELS
 from chew_hub.recording import Interval, Recording, Stream
+from chew_hub.sensors.devices import ASSUMED_COUNTS_PER_MM, OCO_CHANNELS, SIDES
 from chew_hub.simulation.face import face_motion
 from chew_hub.simulation.meals import SWALLOW, Script
 from chew_hub.simulation.motion import RATE

@@ -35,7 +35,7 @@ ACTIVITIES = ("still", "talking", "drinking", "head movement", "faces", "walking
 SWALLOW = "swallow"
 
 
-class Chew(NamedTuple):
+class ScriptedChew(NamedTuple):
     time: float  # The teeth close.
     period: float
     strength: float
@@ -49,7 +49,7 @@ class Script:
 
     duration_s: float = 0.0
     episodes: list[Interval] = field(default_factory=list)
-    chews: list[Chew] = field(default_factory=list)
+    chews: list[ScriptedChew] = field(default_factory=list)
     steps: list[float] = field(default_factory=list)
     meals: list[Interval] = field(default_factory=list)
 
@@ -76,7 +76,9 @@ class Script:
             left_over = np.exp(-start / 14)
             strength = (0.5 + 0.5 * left_over) * np.exp(rng.normal(0, 0.25))
             softened = food._replace(brittleness=food.brittleness * (0.4 + 0.6 * left_over))
-            self.chews.append(Chew(self.duration_s + start + period / 2, period, strength, side, softened))
+            self.chews.append(
+                ScriptedChew(self.duration_s + start + period / 2, period, strength, side, softened)
+            )
         self.add(side, duration_s)
 
     def extend(self, later: "Script") -> None:

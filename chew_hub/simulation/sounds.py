@@ -11,8 +11,8 @@ import scipy
 import soxr
 from numpy.random import Generator
 
-from chew_hub.readers.delimited import read_delimited
-from chew_hub.readers.sound import read_sound
+from chew_hub.readers.formats.delimited import read_delimited
+from chew_hub.readers.formats.sound import read_sound
 from chew_hub.signal.resampling import resample
 from chew_hub.simulation import synthesis
 from chew_hub.simulation.noise import add_at, amplitude, faded, unit_rms

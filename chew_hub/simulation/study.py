@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chew_hub.readers.earbuds import SIDES
 from chew_hub.recording import Recording
+from chew_hub.sensors.devices import SIDES
 from chew_hub.simulation.earbuds import CONDITIONS, simulate_earbuds
 from chew_hub.simulation.meals import ACTIVITIES, FOODS, script_activity, script_take
 from chew_hub.simulation.sounds import SoundBank
@@ -15,7 +15,7 @@ from chew_hub.simulation.wearers import Wearer
 NOISY_FOODS = ("cheese", "pretzels")
 
 
-class Take(NamedTuple):
+class PlannedRecording(NamedTuple):
     """One recording of the study. `doing` is a side or an activity."""
 
     wearer: int
@@ -46,7 +46,7 @@ class Take(NamedTuple):
 
 def protocol(
     wearer: int, foods: Sequence[str] = tuple(FOODS), conditions: Sequence[str] = CONDITIONS
-) -> list[Take]:
+) -> list[PlannedRecording]:
     """Every food on each side and every activity in quiet; then, in each noise, two foods and two activities.
 
     The paper records only chewing in noise, which would let noise stand for chewing.
@@ -58,4 +58,4 @@ def protocol(
         plans += [(side, food, condition) for food in (foods if is_quiet else NOISY_FOODS) for side in SIDES]
         activities = ACTIVITIES if is_quiet else rng.choice(ACTIVITIES, 2, replace=False)
         plans += [(str(activity), None, condition) for activity in activities]
-    return [Take(wearer, number, *plan) for number, plan in enumerate(plans)]
+    return [PlannedRecording(wearer, number, *plan) for number, plan in enumerate(plans)]

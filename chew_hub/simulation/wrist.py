@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from chew_hub.readers.motion import MOTION_CHANNELS
-from chew_hub.readers.units import GRAVITY
 from chew_hub.recording import Interval, Recording, Stream
+from chew_hub.sensors.devices import MOTION_CHANNELS
+from chew_hub.sensors.units import GRAVITY
 from chew_hub.simulation.noise import add_at, faded, wander
 from chew_hub.simulation.wearers import Wearer
 

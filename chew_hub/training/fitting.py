@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 from transformers import EarlyStoppingCallback
 
 from chew_hub.models.modeling import Encoding, WindowClassifier
-from chew_hub.training.running import ONE_CYCLE, run_trainer
+from chew_hub.training.trainer import ONE_CYCLE, run_trainer
 
 
 class _WholeBatches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):

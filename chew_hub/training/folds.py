@@ -15,9 +15,9 @@ import numpy as np
 from chew_hub.datasets.base import code_digest, digest
 from chew_hub.parallel import in_parallel
 from chew_hub.training.fitting import column
-from chew_hub.training.methods import Method, Outcome, StudyRecipe
-from chew_hub.training.running import resumable
 from chew_hub.training.splits import WITHIN_PERSON, leave_one_out, within_person
+from chew_hub.training.study_recipe import Method, Outcome, StudyRecipe
+from chew_hub.training.trainer import resumable
 from chew_hub.writing import write_text
 
 QUIET = "quiet"

@@ -6,7 +6,7 @@ from typing import Any
 import datasets
 import numpy as np
 
-from chew_hub.readers.rows import from_row
+from chew_hub.sensors.rows import from_row
 from chew_hub.training.fitting import column
 from chew_hub.training.windows import INTERRUPTIONS, Row
 

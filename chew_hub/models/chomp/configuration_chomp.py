@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from chew_hub.models.earbuds import ChewingSideConfig
-from chew_hub.readers.earbuds import EARBUD_LAYOUT
+from chew_hub.sensors.devices import EARBUD_LAYOUT
 
 
 class ChompConfig(ChewingSideConfig):

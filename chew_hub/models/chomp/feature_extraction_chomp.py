@@ -9,8 +9,8 @@ import torch
 
 from chew_hub.models.earbuds import ears_match, live_parts
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
-from chew_hub.readers.earbuds import EARBUD_LAYOUT
 from chew_hub.recording import Recording
+from chew_hub.sensors.devices import EARBUD_LAYOUT
 from chew_hub.signal.arrays import in_slots, windows_of
 from chew_hub.signal.filters import band_pass
 from chew_hub.signal.wavelets import scalogram

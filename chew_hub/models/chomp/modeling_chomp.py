@@ -6,7 +6,7 @@ from torch import nn
 
 from chew_hub.models.chomp.configuration_chomp import ChompConfig
 from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
-from chew_hub.readers.earbuds import EARBUD_LAYOUT
+from chew_hub.sensors.devices import EARBUD_LAYOUT
 
 
 def _convolution(inputs: int, outputs: int, size: int, stride: int = 1, groups: int = 1) -> list[nn.Module]:

@@ -6,7 +6,7 @@ from chew_hub.models.cuisine_sense.configuration_cuisine_sense import CuisineSen
 from chew_hub.models.cuisine_sense.convolutional import Reconstructor, resnet18
 from chew_hub.models.cuisine_sense.swin import Swin
 from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
-from chew_hub.readers.motion import MOTION_CHANNELS
+from chew_hub.sensors.devices import MOTION_CHANNELS
 
 # Turns the distance from a threshold into log-odds. It shapes the score, never the label.
 _STEEPNESS = 4.0

@@ -8,7 +8,7 @@ from transformers.audio_utils import mel_filter_bank
 from chew_hub.models.ear_contrast.configuration_ear_contrast import CUE_GROUPS, CUE_SIZE, MAP_SHAPES
 from chew_hub.models.earbuds import PARTS, ears_match, has_samples, live_parts
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
-from chew_hub.readers.earbuds import EARBUD_LAYOUT
+from chew_hub.sensors.devices import EARBUD_LAYOUT
 from chew_hub.signal.wavelets import morlet_power
 
 _FRAMES_PER_S = 64

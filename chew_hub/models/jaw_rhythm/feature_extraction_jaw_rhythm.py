@@ -6,7 +6,7 @@ import torch.nn.functional as F
 
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
 from chew_hub.models.jaw_rhythm.configuration_jaw_rhythm import CUE_CHANNELS, KEPT_CHANNELS
-from chew_hub.readers.ocosense import ANY_JAW_LAYOUT
+from chew_hub.sensors.devices import ANY_JAW_LAYOUT
 
 _RATE, _WINDOW, _CONTEXT = 20, 80, 60
 _CHEW_LAGS = slice(7, 28)

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from chew_hub.models.jaw import JawConfig
-from chew_hub.readers.ocosense import OCO_SENSORS
+from chew_hub.sensors.devices import OCO_SENSORS
 
 NETWORKS = ("cnn1d", "cnn2d", "attention", "convlstm")
 

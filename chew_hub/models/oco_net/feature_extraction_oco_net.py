@@ -5,7 +5,7 @@ import torch
 
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
 from chew_hub.models.oco_net.configuration_oco_net import sensors_named
-from chew_hub.readers.ocosense import OCO_CHANNELS, OCO_LAYOUT, OCO_SENSORS, millimetres_per_unit
+from chew_hub.sensors.devices import OCO_CHANNELS, OCO_LAYOUT, OCO_SENSORS, millimetres_per_unit
 from chew_hub.signal.arrays import in_slots
 from chew_hub.signal.filters import median_filtered
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from chew_hub.models.speech.toolkit import from_speechbrain
+from chew_hub.models.speech.speechbrain_loader import from_speechbrain
 
 # speechbrain searches over text, so each token stands in as one character of a private-use plane.
 _STAND_IN = 0xF0000

@@ -5,8 +5,8 @@ from transformers import BatchFeature
 
 from chew_hub.models.base import RecordingFeatureExtractor
 from chew_hub.models.speech.configuration import FRAME, RATE
-from chew_hub.readers.sound import AUDIO_LAYOUT
 from chew_hub.recording import LazySamples, Recording, Stream
+from chew_hub.sensors.devices import AUDIO_LAYOUT
 from chew_hub.signal.arrays import Array
 from chew_hub.signal.filters import band_pass
 from chew_hub.signal.gaps import bridge

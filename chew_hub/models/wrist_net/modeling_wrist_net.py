@@ -7,7 +7,7 @@ from torch import nn
 from chew_hub.models.cuisine import UNWORN_LOGIT, has_every_channel, is_motionless
 from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
 from chew_hub.models.wrist_net.configuration_wrist_net import WristNetConfig
-from chew_hub.readers.units import GRAVITY
+from chew_hub.sensors.units import GRAVITY
 
 # Each channel's sign with the watch as it is, on the other wrist, turned round, and both.
 _WEARINGS = ((1, 1, 1, 1, 1, 1), (-1, 1, 1, 1, -1, -1), (-1, -1, 1, -1, -1, 1), (1, -1, 1, -1, 1, -1))

@@ -1,25 +1,21 @@
 """Training the event head on a study, from event times or from their order alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import datasets
 import numpy as np
 from numpy.random import Generator
-from transformers import set_seed
 
-from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
+from chew_hub.models.event_head import EventHeadForSpeechEating
 from chew_hub.models.speech import RATE, SPEECH, SpeechEatingConfig, SpeechEatingFeatureExtractor
 from chew_hub.models.speech.encoder import has_fast_bfloat16
-from chew_hub.pipelines import CHECKPOINTS
 from chew_hub.simulation.clips import Clip, cut_intervals, levelled, through_microphone
 from chew_hub.simulation.noise import add_at
-from chew_hub.training.running import ONE_CYCLE, processes, run_trainer
 from chew_hub.training.speech.corpus import Corpus
 from chew_hub.training.speech.examples import Examples, FreshExamples, collate
-from chew_hub.training.speech.scoring import SpeechRecipe
 from chew_hub.training.speech.segments import label_initiated_segment
+from chew_hub.training.trainer import ONE_CYCLE, processes, run_trainer
 
-RECOGNISER, RECOGNISER_REVISION = "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
 _CLIP_S = 6.0
 
 
@@ -41,7 +37,7 @@ def fit_head(
     )
 
 
-class _Excerpts:
+class Excerpts:
     """Stretches of the study at varied speed, through varied microphones, some with talk over the eating."""
 
     def __init__(self, corpus: Corpus, is_weak: bool) -> None:
@@ -86,50 +82,4 @@ def clip_dataset(
     seed: int = 0,
 ) -> Examples:
     """`count` augmented excerpts of the study, to fine-tune an event head with Trainer and `collate`."""
-    return Examples(_Excerpts(Corpus.of(study, extractor, config.labels), False), count, config, seed)
-
-
-@dataclass(frozen=True)
-class HeadRecipe(SpeechRecipe):
-    """Fine-tunes the bundled head, or with `start=scratch` a new one, or the checkpoint that `start` names.
-
-    `labels=weak` uses only the order of events, as the paper does. `events` are by default the study's own.
-    """
-
-    start: str = "bundled"
-    labels: str = "strong"
-    events: tuple[str, ...] = ()
-    recogniser: str = RECOGNISER
-    epochs: int = 5
-    clips: int = 1600
-    learning_rate: float = 1e-3
-    seed: int = 0
-
-    def train(self, study: datasets.Dataset) -> tuple[EventHeadForSpeechEating, SpeechEatingFeatureExtractor]:
-        if self.labels not in ("strong", "weak"):
-            raise ValueError(f"labels must be strong or weak, not {self.labels!r}")
-        extractor = SpeechEatingFeatureExtractor()
-        corpus = Corpus.of(study, extractor, self.events or None)
-        if not (events := self.events or corpus.events):
-            raise ValueError("the study has no labelled events")
-        set_seed(self.seed)
-        model = EventHeadForSpeechEating(EventHeadConfig(id2label=dict(enumerate(events))))
-        trained_on = self.describe(study)
-        if self.start != "scratch":
-            start = CHECKPOINTS / "speech-eating" if self.start == "bundled" else self.start
-            model = EventHeadForSpeechEating.from_pretrained(start).with_labels(events)
-            trained_on += f"; before that, {model.config.trained_on}"
-        model.config.trained_on = trained_on
-        # Trainer's checkpoints need not hold the recogniser, which does not change.
-        model.recogniser, model.config.encoder, model.config.recogniser = None, None, ""
-        examples = Examples(_Excerpts(corpus, self.labels == "weak"), self.clips, model.config, self.seed)
-        fit_head(model, examples, self.epochs, self.learning_rate, self.seed)
-        if self.labels == "weak" or not all(clip.is_timed for clip in corpus.clips):
-            model.config.update({"event_pooling_s": 0.4, "event_dip": 0.2})
-        # A head that has not heard speech lately cannot be trusted to say where it is.
-        model.config.transcribe_above *= bool(corpus.speech)
-        if self.recogniser:
-            model.use_recogniser(
-                self.recogniser, RECOGNISER_REVISION if self.recogniser == RECOGNISER else "main"
-            )
-        return model, extractor
+    return Examples(Excerpts(Corpus.of(study, extractor, config.labels), False), count, config, seed)

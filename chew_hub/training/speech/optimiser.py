@@ -6,7 +6,7 @@ import torch
 from transformers import TrainerCallback
 
 from chew_hub.models.joint_ctc import JointCtcForSpeechEating
-from chew_hub.models.speech.toolkit import from_speechbrain
+from chew_hub.models.speech.speechbrain_loader import from_speechbrain
 
 _FACTORS, _IMPROVEMENT = (0.8, 0.9), 0.0025
 

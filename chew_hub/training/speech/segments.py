@@ -10,7 +10,7 @@ import torch
 from numpy.random import Generator
 
 from chew_hub.models.speech import RATE, SPEECH
-from chew_hub.models.speech.toolkit import from_speechbrain
+from chew_hub.models.speech.speechbrain_loader import from_speechbrain
 from chew_hub.recording import Interval
 from chew_hub.simulation.clips import Clip, levelled
 from chew_hub.simulation.noise import amplitude, white

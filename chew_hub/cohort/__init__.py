@@ -1,0 +1,1 @@
+"""Many recordings analysed into one folder."""

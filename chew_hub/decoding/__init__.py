@@ -1,0 +1,1 @@
+"""Scores in; windows, events and segments out."""

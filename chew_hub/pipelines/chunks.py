@@ -1,0 +1,153 @@
+"""Chunks of samples as a recording that keeps growing, and forgets its past."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from chew_hub.models.base import RecordingFeatureExtractor
+from chew_hub.recording import LazySamples, Recording, Stream
+from chew_hub.sensors.arrays import MAX_CHANNELS, as_array
+from chew_hub.sensors.inputs import Rates, rate_of
+from chew_hub.sensors.layout import Channels, Sensor, conform
+from chew_hub.sensors.units import Units
+
+_ENDLESS = 2**50
+_FURTHEST_BEHIND_S = 600
+# A side of a chunk that is longer than this is time, where any number of channels would do.
+_PLAUSIBLE_CHANNELS = 16
+
+
+def _channel_axis(shape: tuple[int, ...], sensor: Sensor, named: int) -> int:
+    """A chunk can be shorter than it is wide, so the channel count decides. A tie is (channels, time)."""
+    counts = [named] if named else [len(sensor.channels), *map(len, sensor.shorter)]
+    if sensor.takes_any and not named:
+        if max(shape) > _PLAUSIBLE_CHANNELS or shape[0] <= shape[1]:
+            return int(shape[1] < shape[0])
+        if sensor.is_sound or not set(shape) & set(counts):
+            raise ValueError(
+                f"a chunk of shape {shape} could be either way round; name its channels with channels="
+            )
+    return next((axis for axis in (0, 1) if shape[axis] in counts), int(shape[1] < shape[0]))
+
+
+class _Samples:
+    """One stream's chunks, from the oldest that is still needed."""
+
+    def __init__(self, first: np.ndarray, rate: float, axis: int) -> None:
+        self.rate, self.axis, self.dtype, self.channel_count = rate, axis, first.dtype, first.shape[axis]
+        if self.channel_count > MAX_CHANNELS:
+            raise ValueError(f"{self.channel_count} channels is over the limit of {MAX_CHANNELS}")
+        self.length = 0
+        self._blocks: deque[tuple[int, np.ndarray]] = deque()
+        self._fresh: list[np.ndarray] = []
+
+    def add(self, chunk: np.ndarray, is_flat: bool) -> None:
+        if is_flat and self.channel_count in (1, chunk.size):
+            chunk = chunk.reshape(self.channel_count, -1)
+        elif self.axis:
+            chunk = chunk.T
+        has_same_scale = chunk.dtype == self.dtype or chunk.dtype.kind == self.dtype.kind == "f"
+        if len(chunk) != self.channel_count or not has_same_scale:
+            raise ValueError(
+                f"the first chunk had {self.channel_count} channels of {self.dtype}; "
+                f"a later one has {len(chunk)} of {chunk.dtype}"
+            )
+        self._fresh.append(chunk.astype(np.float32))  # A copy: sound libraries reuse their buffer.
+        self.length += chunk.shape[1]
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        if self._fresh:
+            block = np.concatenate(self._fresh, 1)
+            self._blocks.append((self.length - block.shape[1], block))
+            self._fresh = []
+        found = np.full((self.channel_count, stop - start), np.nan, np.float32)
+        for first, block in self._blocks:
+            a, b = max(start, first), min(stop, first + block.shape[1])
+            if a < b:
+                found[:, a - start : b - start] = block[:, a - first : b - first]
+        return found
+
+    def forget(self, before_s: float) -> None:
+        self.read(0, 0)
+        while self._blocks and self._blocks[0][0] + self._blocks[0][1].shape[1] < before_s * self.rate:
+            self._blocks.popleft()
+
+
+class Feed:
+    def __init__(
+        self,
+        extractor: RecordingFeatureExtractor,
+        sampling_rate: Rates = None,
+        channels: Channels = None,
+        units: Units = None,
+    ) -> None:
+        if sampling_rate is None:
+            raise ValueError("chunks carry no times: pass sampling_rate= (in Hz)")
+        self.extractor, self.sampling_rate, self.units = extractor, sampling_rate, units
+        self.channels = channels.split(",") if isinstance(channels, str) else channels
+        self._samples: dict[str, _Samples] = {}
+        self._endless: Recording | None = None
+
+    @property
+    def duration_s(self) -> float:
+        """As far as every stream has come."""
+        return min((samples.length / samples.rate for samples in self._samples.values()), default=0.0)
+
+    def add(self, chunk: Any) -> None:
+        arrays = chunk if isinstance(chunk, Mapping) else {next(iter(self.extractor.layout)): chunk}
+        for name, values in arrays.items():
+            if (array := as_array(values)).size:
+                if name not in self._samples:
+                    self._samples[name] = self._opened(name, np.atleast_2d(array))
+                self._samples[name].add(np.atleast_2d(array), array.ndim == 1)
+        leading_s = max((own.length / own.rate for own in self._samples.values()), default=0)
+        if leading_s > self.duration_s + _FURTHEST_BEHIND_S:
+            raise ValueError(
+                f"one stream is over {_FURTHEST_BEHIND_S} s behind another; send NaN for lost samples"
+            )
+
+    def _opened(self, name: str, first: np.ndarray) -> _Samples:
+        layout, rate = self.extractor.layout, rate_of(self.sampling_rate, name)
+        if name not in layout or self._endless:
+            expected = ", ".join(self._samples if self._endless else layout)
+            raise ValueError(f"unexpected stream {name!r}; expected {expected}")
+        if rate is None or not 0 < rate < np.inf:
+            raise ValueError(f"pass a positive sampling_rate= for {name}")
+        by_stream = (
+            self.channels
+            if isinstance(self.channels, Mapping)
+            else {next(iter(self._samples), name): self.channels}
+        )
+        return _Samples(first, rate, _channel_axis(first.shape, layout[name], len(by_stream.get(name) or ())))
+
+    def recording(self) -> Recording:
+        """All that has come. What has been forgotten reads as a gap."""
+        if not self._samples:
+            raise ValueError(f"no samples came; the minimum is {self.extractor.shortest_s:g} s")
+        if not self._endless:
+            streams = {
+                name: Stream(LazySamples((own.channel_count, _ENDLESS), own.read, own.dtype), own.rate)
+                for name, own in self._samples.items()
+            }
+            conformed = conform(Recording(streams), self.extractor.layout, self.channels, self.units)
+            usable = self.extractor.prepare(self._so_far(conformed))
+            self._endless = replace(
+                usable, streams={name: conformed.streams[name] for name in usable.streams}
+            )
+        return self._so_far(self._endless)
+
+    def _so_far(self, endless: Recording) -> Recording:
+        streams = {
+            name: replace(
+                stream, samples=LazySamples((stream.channel_count, self._samples[name].length), stream.read)
+            )
+            for name, stream in endless.streams.items()
+        }
+        return replace(endless, streams=streams)
+
+    def forget(self, before_s: float) -> None:
+        for samples in self._samples.values():
+            samples.forget(before_s)

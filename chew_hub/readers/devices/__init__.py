@@ -1,0 +1,1 @@
+"""What particular devices and apps write."""

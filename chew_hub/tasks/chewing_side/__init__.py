@@ -1,0 +1,1 @@
+"""The chewing-side task."""

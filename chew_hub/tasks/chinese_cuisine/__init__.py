@@ -1,0 +1,1 @@
+"""The chinese-cuisine task."""

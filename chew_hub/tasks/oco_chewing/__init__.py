@@ -1,0 +1,1 @@
+"""The oco-chewing task."""

@@ -1,0 +1,64 @@
+"""The recipe of the bundled oco-chewing checkpoint."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from transformers import set_seed
+
+from chew_hub.models.jaw_rhythm import JawRhythmConfig, JawRhythmFeatureExtractor, JawRhythmForChewing
+from chew_hub.sensors.rows import to_row
+from chew_hub.simulation import Script, Wearer, script_day, script_free_meal, simulate_ocosense
+from chew_hub.simulation.face import FACE_ACTIVITIES
+from chew_hub.simulation.glasses import simulate_idle_sensor, simulate_jaw_sensor
+from chew_hub.simulation.wearers import training_wearers
+from chew_hub.tasks.oco_chewing.meal_model import fit_meal_model
+from chew_hub.training.anchors import store_anchors
+from chew_hub.training.fitting import fit
+from chew_hub.training.windows import Row, simulated_windows
+
+_SCENE_S, _DAY_S = 30, 4 * 3600
+
+
+def _wearer_rows(seed: int) -> Iterator[Row]:
+    rng, wearer = np.random.default_rng(seed), Wearer(seed)
+    scripts = [script_free_meal(rng, wearer, _SCENE_S) for _ in range(3)] + [Script() for _ in range(3)]
+    for script in scripts:
+        while script.duration_s < _SCENE_S:
+            script.add(str(rng.choice([*FACE_ACTIVITIES, "faces", "faces", "talking"])), rng.uniform(6, 25))
+        render = simulate_ocosense if rng.random() < 0.25 else simulate_jaw_sensor
+        yield to_row(render(rng, wearer, script.cut(_SCENE_S)))
+    yield to_row(simulate_idle_sensor(rng, _SCENE_S))
+
+
+@dataclass(frozen=True)
+class BundledOcoChewing:
+    wearers: int = 6000
+    days: int = 6
+    epochs: int = 5
+    seed: int = 0
+
+    def train(self) -> tuple[JawRhythmForChewing, JawRhythmFeatureExtractor]:
+        config = JawRhythmConfig(
+            checkpoint_name="oco-chewing", licence="apache-2.0", trained_on="simulated jaw motion only"
+        )
+        extractor, seeds = JawRhythmFeatureExtractor(), training_wearers(self.wearers + self.days, self.seed)
+        train = simulated_windows(_wearer_rows, seeds[: self.wearers], extractor, config)
+        set_seed(self.seed)
+        model = JawRhythmForChewing(config)
+        fit(
+            model,
+            train,
+            epochs=self.epochs,
+            seed=self.seed,
+            one_cycle=True,
+            batch_size=512,
+            learning_rate=3e-3,
+        )
+        store_anchors(model, train, self.seed)
+        people = ((np.random.default_rng(seed), Wearer(seed)) for seed in seeds[self.wearers :])
+        days = (
+            simulate_ocosense(rng, wearer, script_day(rng, wearer, _DAY_S, meals=2)) for rng, wearer in people
+        )
+        fit_meal_model(model, extractor, days)
+        return model, extractor

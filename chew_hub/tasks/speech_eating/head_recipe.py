@@ -1,0 +1,62 @@
+"""The recipe that trains the event head on a study."""
+
+from dataclasses import dataclass
+
+import datasets
+from transformers import set_seed
+
+from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
+from chew_hub.models.speech import SpeechEatingFeatureExtractor
+from chew_hub.pipelines import CHECKPOINTS
+from chew_hub.tasks.speech_eating.scoring import SpeechRecipe
+from chew_hub.training.speech.corpus import Corpus
+from chew_hub.training.speech.examples import Examples
+from chew_hub.training.speech.head import Excerpts, fit_head
+
+RECOGNISER, RECOGNISER_REVISION = "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+
+
+@dataclass(frozen=True)
+class HeadRecipe(SpeechRecipe):
+    """Fine-tunes the bundled head, or with `start=scratch` a new one, or the checkpoint that `start` names.
+
+    `labels=weak` uses only the order of events, as the paper does. `events` are by default the study's own.
+    """
+
+    start: str = "bundled"
+    labels: str = "strong"
+    events: tuple[str, ...] = ()
+    recogniser: str = RECOGNISER
+    epochs: int = 5
+    clips: int = 1600
+    learning_rate: float = 1e-3
+    seed: int = 0
+
+    def train(self, study: datasets.Dataset) -> tuple[EventHeadForSpeechEating, SpeechEatingFeatureExtractor]:
+        if self.labels not in ("strong", "weak"):
+            raise ValueError(f"labels must be strong or weak, not {self.labels!r}")
+        extractor = SpeechEatingFeatureExtractor()
+        corpus = Corpus.of(study, extractor, self.events or None)
+        if not (events := self.events or corpus.events):
+            raise ValueError("the study has no labelled events")
+        set_seed(self.seed)
+        model = EventHeadForSpeechEating(EventHeadConfig(id2label=dict(enumerate(events))))
+        trained_on = self.describe(study)
+        if self.start != "scratch":
+            start = CHECKPOINTS / "speech-eating" if self.start == "bundled" else self.start
+            model = EventHeadForSpeechEating.from_pretrained(start).with_labels(events)
+            trained_on += f"; before that, {model.config.trained_on}"
+        model.config.trained_on = trained_on
+        # Trainer's checkpoints need not hold the recogniser, which does not change.
+        model.recogniser, model.config.encoder, model.config.recogniser = None, None, ""
+        examples = Examples(Excerpts(corpus, self.labels == "weak"), self.clips, model.config, self.seed)
+        fit_head(model, examples, self.epochs, self.learning_rate, self.seed)
+        if self.labels == "weak" or not all(clip.is_timed for clip in corpus.clips):
+            model.config.update({"event_pooling_s": 0.4, "event_dip": 0.2})
+        # A head that has not heard speech lately cannot be trusted to say where it is.
+        model.config.transcribe_above *= bool(corpus.speech)
+        if self.recogniser:
+            model.use_recogniser(
+                self.recogniser, RECOGNISER_REVISION if self.recogniser == RECOGNISER else "main"
+            )
+        return model, extractor
