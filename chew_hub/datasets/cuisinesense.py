@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from chew_hub.datasets.base import FolderBuilder, RecordingBuilder
-from chew_hub.readers.devices.cuisinesense import is_cuisinesense_take, read_cuisinesense_take
-from chew_hub.readers.files import from_zero
+from chew_hub.readers.devices.cuisinesense import CuisineSenseReader, read_cuisinesense_take
+from chew_hub.readers.registry import from_zero
 from chew_hub.sensors.devices import CUISINE_LAYOUT
 from chew_hub.sensors.layout import conform
 from chew_hub.sensors.rows import to_row
@@ -15,7 +15,7 @@ from chew_hub.simulation.cuisine_study import SIMULATED_MARKER, write_cuisine_st
 
 def _rows(folder: Path) -> Iterator[dict[str, Any]]:
     takes = [path.parent.parent for path in sorted(folder.rglob("accData.txt"))]
-    if not (takes := list(filter(is_cuisinesense_take, takes))):
+    if not (takes := list(filter(CuisineSenseReader().matches, takes))):
         raise ValueError(f"{folder} holds no <NN_Food>/<person>/Others/accData.txt")
     for take in takes:
         dish = re.sub(r"^\d+_", "", take.parent.name)

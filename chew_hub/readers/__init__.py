@@ -1,5 +1,6 @@
-"""Files and arrays in, a `Recording` out."""
+"""Files in, a `Recording` out."""
 
-from chew_hub.readers.files import read
+from chew_hub.readers.reader import Reader, ReadOptions
+from chew_hub.readers.registry import read, register_reader
 
-__all__ = ["read"]
+__all__ = ["ReadOptions", "Reader", "read", "register_reader"]

@@ -11,6 +11,7 @@ _MAX_BYTES = {".oe": 16 * 10**9} | dict.fromkeys((".csv", ".tsv", ".txt"), 4 * 1
 
 
 def refuse_oversized(path: Path, limit: int | None = None) -> None:
+    """Raises ValueError for a file of over `limit` bytes, by default its type's limit."""
     limit = limit or _MAX_BYTES.get(path.suffix.lower())
     if limit and path.stat().st_size > limit:
         raise ValueError(f"is larger than the limit of {limit // 10**6:,} MB; split it")

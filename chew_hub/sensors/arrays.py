@@ -11,6 +11,7 @@ MAX_CHANNELS = 64
 
 
 def as_array(x: Any) -> np.ndarray:
+    """A tensor or a nested list as an array of real numbers, with one or two dimensions."""
     if isinstance(x, torch.Tensor):
         x = x.detach().cpu()
         x = (x.float() if x.is_floating_point() else x).numpy()
@@ -30,6 +31,7 @@ def as_samples(x: Any) -> np.ndarray:
 
 
 def array_stream(x: Any, sampling_rate: float | None) -> Stream:
+    """An array, either way round, as a stream at `sampling_rate` Hz."""
     samples = as_samples(x)
     if sampling_rate is None:
         raise ValueError("these samples carry no times: pass sampling_rate= (in Hz)")

@@ -1,7 +1,10 @@
 """The streams and channels of each kind of device."""
 
+from dataclasses import replace
+
 from chew_hub.recording import Stream
 from chew_hub.sensors.layout import Layout, Sensor
+from chew_hub.signal.resampling import stack
 
 MOTION_CHANNELS = ("acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z")
 CUISINE_LAYOUT: Layout = {"watch": Sensor(MOTION_CHANNELS), "glasses": Sensor(MOTION_CHANNELS)}
@@ -45,3 +48,8 @@ def millimetres_per_unit(stream: Stream) -> float:
 
 
 AUDIO_LAYOUT = {"audio": Sensor(("audio",), is_sound=True, takes_any=True)}
+
+
+def motion_stream(parts: list[Stream], acc_unit: str, gyro_unit: str) -> Stream:
+    """Acceleration then angular rate, in one stream or two, as one stream that states its units."""
+    return replace(stack(parts), channels=MOTION_CHANNELS, units=(acc_unit,) * 3 + (gyro_unit,) * 3)

@@ -15,6 +15,7 @@ Rates = float | Mapping[str, float] | None
 
 
 def rate_of(rates: Rates, name: str) -> float | None:
+    """The rate in Hz that was given for the stream `name`."""
     return rates.get(name) if isinstance(rates, Mapping) else rates
 
 

@@ -23,10 +23,12 @@ Parts = dict[str, Stream]
 
 
 def spaced(name: str) -> str:
+    """A name as lower-case words: `userAcc_X` gives `user acc x`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def quantity_named(name: str) -> str | None:
+    """What a column holds, by its name: acc, total, linear, gravity, gyro, unused or None."""
     return next(
         (quantity for quantity, pattern in _QUANTITIES.items() if re.search(pattern, spaced(name))), None
     )
@@ -55,6 +57,7 @@ def motion_parts(table: Stream, default: str | None = None) -> Parts:
 
 
 def typical_size(stream: Stream) -> float:
+    """The median length of a stream's vectors."""
     sizes = np.linalg.norm(stream.read(0, min(stream.length, 10_000)), axis=0)
     return float(np.median(sizes[np.isfinite(sizes)])) if np.isfinite(sizes).any() else GRAVITY
 
@@ -85,6 +88,7 @@ def _with_gravity(parts: Parts) -> Stream | None:
 
 
 def motion_streams(parts: Parts) -> list[Stream]:
+    """Acceleration with gravity, then angular rate: those of the two that `parts` give."""
     found = {"acc": _with_gravity(parts), "gyro": parts.get("gyro")}
     return [
         replace(stream, channels=tuple(f"{name}_{axis}" for axis in "xyz"), units=stream.units or ("",) * 3)

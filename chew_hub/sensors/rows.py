@@ -37,10 +37,12 @@ def to_row(recording: Recording, **columns: str | None) -> dict[str, Any]:
 
 
 def is_row(value: Any) -> bool:
+    """Whether `value` is a row that `to_row` made."""
     return isinstance(value, Mapping) and "format_version" in value and "streams" in value
 
 
 def from_row(row: Mapping[str, Any]) -> Recording:
+    """The recording in a data set's row."""
     if row["format_version"] > ROW_FORMAT_VERSION:
         raise ValueError(f"this data set has format version {row['format_version']}: upgrade chew_hub")
     streams = {

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from chew_hub.readers import lazy_pandas as pd
-from chew_hub.readers.devices.motion import motion_stream
 from chew_hub.readers.errors import naming
 from chew_hub.readers.formats.delimited import read_delimited
 from chew_hub.readers.formats.numbers import numbers
 from chew_hub.readers.formats.table import clock_seconds, utc_offset_s
+from chew_hub.readers.reader import Reader, ReadOptions
 from chew_hub.recording import Interval, Recording, Stream
+from chew_hub.sensors.devices import motion_stream
 from chew_hub.signal.timestamps import regularise
 
 _GLASSES_TIME = "接收时间"
@@ -21,8 +22,14 @@ _GLASSES_COLUMNS = [quantity + axis for quantity in ("加速度", "角速度") f
 _DAY_S = 86_400
 
 
-def is_cuisinesense_take(folder: Path) -> bool:
-    return (folder / "Others" / "accData.txt").is_file()
+class CuisineSenseReader(Reader):
+    """A take's folder, which is named after its person."""
+
+    def matches(self, path: Path) -> bool:
+        return (path / "Others" / "accData.txt").is_file()
+
+    def read(self, path: Path, options: ReadOptions) -> Recording:
+        return read_cuisinesense_take(path)
 
 
 def read_cuisinesense_take(folder: Path, dish: str = "eating") -> Recording:

@@ -45,6 +45,7 @@ class Earbud:
 
 
 def side_in_name(name: str) -> str | None:
+    """The ear that a file's name tells: left, right or None."""
     found = set(re.findall(r"[a-z]+", name.lower())) & set(SIDES)
     leading = next((side for side in SIDES if name.lower().startswith(side)), None)
     return leading or (found.pop() if len(found) == 1 else None)
@@ -66,6 +67,7 @@ def _heard_offset(left: Earbud, right: Earbud, guess_s: float, reach_s: float) -
 def align(
     left: Earbud, right: Earbud, sync: tuple[Earbud, Earbud] | None, offset_s: float | None
 ) -> Alignment:
+    """The right clock minus the left, in seconds: as given, by the `sync` pair, or by sound or date."""
     if offset_s is not None:
         if not math.isfinite(offset_s):
             raise ValueError(f"offset_s must be a number of seconds, not {offset_s}")
@@ -102,4 +104,5 @@ def join(left: Earbud, right: Earbud, alignment: Alignment) -> Recording:
 
 
 def alone(earbud: Earbud) -> Recording:
+    """A recording of one earbud."""
     return Recording(earbud.placed(earbud.side) if earbud.side else earbud.streams, notes=earbud.notes)

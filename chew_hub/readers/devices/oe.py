@@ -27,6 +27,7 @@ UNITS = {
 # Without these, one flipped bit in a stamp would ask for days of samples.
 MAX_GAPS_S, _SLOWEST_HZ, _FASTEST_SLOW_HZ = 6 * 3600, 0.1, 5000
 _NOMINAL_RATES = np.array([800, 1600, 2000, 3000, 4000, 6000, 8000, 12000, 16000, 24000, 48000])
+_Gains = dict[int, float]
 
 
 def read_oe(path: Path, inner_first: bool = False) -> Earbud:
@@ -38,7 +39,7 @@ def read_oe(path: Path, inner_first: bool = False) -> Earbud:
         raise ValueError(f"is named as the {named_side} earbud, but its header says {index.side}")
     gyro = math.pi / 180 * (OLD_GYRO_FACTOR if index.version < 3 else 1)
     # Stream -> sensor, sample type, and each channel's column and factor.
-    formats: dict[str, tuple[int, str, dict[int, float]]] = {
+    formats: dict[str, tuple[int, str, _Gains]] = {
         "mic": (oe_packets.MICROPHONE, "<i2", dict.fromkeys((0, 1) if inner_first else (1, 0), 2.0**-15)),
         "bone": (oe_packets.BONE, "<i2", dict.fromkeys(range(3), GRAVITY / BONE_COUNTS_PER_G)),
         "imu": (oe_packets.IMU, "<f4", {0: 1, 1: 1, 2: 1, 3: gyro, 4: gyro, 5: gyro}),
@@ -49,7 +50,7 @@ def read_oe(path: Path, inner_first: bool = False) -> Earbud:
     for name, (sensor, dtype, columns) in formats.items():
         packets = index.packets.get(sensor)
         if packets is not None and len(packets.offsets) > 2:
-            decoder = _Decoder(path, name, packets, SAMPLE_BYTES[sensor], dtype, columns)
+            decoder = _Decoder(path, name, packets, sensor, dtype, columns)
             stream = decoder.as_sound() if name in ("mic", "bone") else decoder.interpolated()
             streams[name] = replace(stream, channels=EARBUD_CHANNELS[name], units=UNITS[name])
     if not streams:
@@ -82,25 +83,14 @@ def _repair_sound_clock(streams: dict[str, Stream], name: str) -> list[str]:
 class _Decoder:
     """One sensor's samples, by their index among all that the file holds."""
 
-    def __init__(
-        self,
-        path: Path,
-        name: str,
-        packets: Packets,
-        sample_bytes: int,
-        dtype: str,
-        columns: dict[int, float],
-    ) -> None:
-        self.path, self.name, self.sample_bytes, self.dtype, self.columns = (
-            path,
-            name,
-            sample_bytes,
-            dtype,
-            columns,
+    def __init__(self, path: Path, name: str, own: Packets, sensor: int, dtype: str, gains: _Gains) -> None:
+        self.path, self.name, self.dtype, self.columns = path, name, dtype, gains
+        self.sample_bytes, self.offsets, self.stamps_s = (
+            SAMPLE_BYTES[sensor],
+            own.offsets,
+            own.stamps_us / 1e6,
         )
-        self.offsets = packets.offsets
-        self.stamps_s = packets.stamps_us / 1e6
-        self.edges = np.concatenate([[0], np.cumsum(packets.sizes // sample_bytes, dtype=np.int64)])
+        self.edges = np.concatenate([[0], np.cumsum(own.sizes // self.sample_bytes, dtype=np.int64)])
 
     def place(self, packet: int) -> str:
         return f"{self.name} packet {packet + 1} (byte {self.offsets[packet]})"

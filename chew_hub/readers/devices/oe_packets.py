@@ -31,6 +31,8 @@ class Packets:
 
 @dataclass(frozen=True)
 class OeIndex:
+    """A file's header, each sensor's packets, and how many bytes could not be read."""
+
     version: int
     side: str | None
     packets: dict[int, Packets]
@@ -129,6 +131,7 @@ def _walk(block: bytes, stop: int, steps: list[list[int]]) -> tuple[np.ndarray, 
 
 
 def index_oe(path: Path) -> OeIndex:
+    """Finds every packet in one pass over the file, skipping corrupt stretches."""
     parts: dict[int, list[tuple[np.ndarray, ...]]] = {}
     skipped_bytes = 0
     with path.open("rb") as file:

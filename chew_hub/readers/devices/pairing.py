@@ -9,6 +9,7 @@ from typing import NamedTuple
 from chew_hub.readers.devices.earbuds import side_in_name
 from chew_hub.readers.devices.oe_packets import side_and_times
 from chew_hub.readers.formats.table import is_unix_time
+from chew_hub.readers.reader import Groups
 
 
 class _Earbud(NamedTuple):
@@ -37,7 +38,7 @@ def _earbud(path: Path) -> _Earbud:
     return _Earbud(path, side_in_name(path.name))
 
 
-def pair_earbuds(paths: Sequence[Path]) -> tuple[list[tuple[Path, Path]], dict[Path, str]]:
+def pair_earbuds(paths: Sequence[Path]) -> Groups:
     """The (left, right) pairs among .oe files, and why each file with an unclear partner is refused.
 
     A pair's names differ only in the side, or it alone overlaps in time, or it is the only one.
@@ -50,12 +51,14 @@ def pair_earbuds(paths: Sequence[Path]) -> tuple[list[tuple[Path, Path]], dict[P
         for one, (other, *more) in ((one, others) for one, others in fitting.items() if others):
             if not more and fitting[other] == [one] and not {one, other} & partners.keys():
                 partners |= {one: other, other: one}
-    refused = {}
+    groups: dict[tuple[Path, ...], str] = {
+        (a.path, b.path): "" for a, b in partners.items() if a.side == "left"
+    }
     for one, others in possible.items():
         rivals = [other.path.name for other in others if other not in partners or one.overlaps(other)]
         if one not in partners and rivals:
-            refused[one.path] = (
+            groups[one.path,] = (
                 f"cannot tell whether it and {' or '.join(rivals[:4])} belong together; "
                 "give one pair at a time, or name the other file as second_file in a metadata.csv"
             )
-    return [(one.path, other.path) for one, other in partners.items() if one.side == "left"], refused
+    return groups

@@ -5,9 +5,26 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from chew_hub.recording import LazySamples, Stream
+from chew_hub.readers.errors import naming
+from chew_hub.readers.reader import Reader, ReadOptions
+from chew_hub.recording import LazySamples, Recording, Stream
+from chew_hub.sensors.layout import UNNAMED, Layout
 
 SOUND_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".w64", ".rf64", ".caf"}
+
+
+class SoundReader(Reader):
+    """A sound file."""
+
+    suffixes = SOUND_SUFFIXES
+
+    def suits(self, layout: Layout) -> bool:
+        return any(sensor.is_sound for sensor in layout.values())
+
+    def read(self, path: Path, options: ReadOptions) -> Recording:
+        with naming(path):
+            stream, notes = read_sound(path)
+        return Recording({UNNAMED: stream}, notes=notes)
 
 
 def read_sound(path: Path) -> tuple[Stream, tuple[str, ...]]:

@@ -12,6 +12,7 @@ import numpy as np
 from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.formats.delimited import read_delimited
 from chew_hub.readers.formats.numbers import numbers
+from chew_hub.readers.reader import Columns
 from chew_hub.recording import Stream
 from chew_hub.sensors.arrays import array_stream
 from chew_hub.signal.timestamps import regularise, typical_period
@@ -28,10 +29,8 @@ _SLOWEST_HZ = 9.0
 _UNIX_TIME_S = (1e9, 4e9)
 
 
-Columns = str | Sequence[str] | None
-
-
 def is_unix_time(seconds: float) -> bool:
+    """Whether a clock that reads `seconds` has been set to a date."""
     return _UNIX_TIME_S[0] < seconds < _UNIX_TIME_S[1]
 
 

@@ -22,6 +22,7 @@ _NOT_LABELS = r"(duration|tier|participant|file)([\W_].*)?"
 
 
 def label_file_beside(recording: Path) -> Path | None:
+    """The label file that has a recording's name, if there is one."""
     for ending in _ENDINGS:
         for file in (recording.with_name(recording.stem + spelt) for spelt in (ending, ending.upper())):
             is_another = file.is_file() and not (recording.exists() and file.samefile(recording))

@@ -13,10 +13,10 @@ from typing import Any
 
 from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.errors import MAX_LIST_BYTES, naming
-from chew_hub.readers.files import read
 from chew_hub.readers.formats.delimited import read_delimited
 from chew_hub.readers.formats.numbers import numbers
 from chew_hub.readers.labels.files import label_file_beside, read_labels
+from chew_hub.readers.registry import read
 from chew_hub.recording import Recording
 
 METADATA = "metadata.csv"
@@ -125,10 +125,12 @@ class Entry:
 
 
 def metadata_in(folder: Path) -> Path | None:
+    """A folder's list of recordings, if it has one."""
     return next((path for path in sorted(folder.iterdir()) if path.name.lower() == METADATA), None)
 
 
 def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[Entry]:
+    """An entry for each row, which must fill `file` and the `required` columns."""
     with naming(path, MAX_LIST_BYTES):
         table = read_delimited(path, *_FILE_COLUMNS)
         names = [re.sub(r"[\s-]+", "_", str(name)) for name in table.columns]

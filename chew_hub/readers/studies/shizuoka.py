@@ -22,6 +22,8 @@ _LABELS = re.compile(rf"{_TAKE}_{_PERSON}(_\d+)?\.txt", re.IGNORECASE)
 
 
 class ShizuokaSitting(NamedTuple):
+    """One person eating one food."""
+
     name: str
     person: str
     food: str

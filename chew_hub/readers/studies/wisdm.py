@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from chew_hub.readers import lazy_pandas as pd
-from chew_hub.readers.devices.motion import motion_stream
 from chew_hub.readers.errors import naming
 from chew_hub.recording import Recording, Stream
+from chew_hub.sensors.devices import motion_stream
 from chew_hub.signal.resampling import resample
 from chew_hub.signal.timestamps import regularise
 
