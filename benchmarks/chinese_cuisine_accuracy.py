@@ -19,9 +19,9 @@ from sklearn.metrics import f1_score
 
 import chew_hub
 from benchmarks.common import data_folder, labels_of, row
-from chew_hub.pipelines import pipeline_for
 from chew_hub.readers.studies.wisdm import FOODS, RATE
 from chew_hub.sensors.rows import from_row
+from chew_hub.task import pipeline_for
 from chew_hub.tasks.chinese_cuisine.paper_recipe import CuisineSenseRecipe
 from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
 from chew_hub.training.splits import leave_one_out

@@ -6,7 +6,7 @@ import re
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -57,5 +57,5 @@ def row(*cells: Any) -> None:
     )
 
 
-def labels_of(results: Iterable[dict[str, Any]]) -> list[str]:
+def labels_of(results: Iterable[Mapping[str, Any]]) -> list[str]:
     return [window["label"] for result in results for window in result["windows"]]

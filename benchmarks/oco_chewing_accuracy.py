@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score
 
 import chew_hub
 from benchmarks.common import data_folder, labels_of, row
-from chew_hub.decoding.cycles import TRACE_RATE
+from chew_hub.decoding.cycles import TRACE_RATE, ChewSettings
 from chew_hub.decoding.paper_cycles import paper_cycles
 from chew_hub.metrics.meal_detection import MealDetection
 from chew_hub.simulation import Wearer, script_activity, script_day, simulate_ocosense
@@ -58,7 +58,9 @@ def counting(folder: Path) -> None:
     counters: dict[str, Callable[[np.ndarray], int]] = {
         "count_chews": lambda x: len(chew_hub.count_chews(x, RATE)),
         "paper": lambda x: len(
-            paper_cycles(scipy.signal.resample_poly(x, TRACE_RATE, RATE, padtype="line")[None]).times
+            paper_cycles(
+                scipy.signal.resample_poly(x, TRACE_RATE, RATE, padtype="line")[None], ChewSettings()
+            ).times
         ),
     }
     for sensor, (name, count), unseen_only in product(("bend", "pressure"), counters.items(), (False, True)):

@@ -15,12 +15,13 @@ from transformers import pipeline
 
 import chew_hub
 from benchmarks.common import data_folder, row
+from chew_hub.decoding.frames import RATE
 from chew_hub.metrics.cer import CharacterErrorRate
 from chew_hub.metrics.event_f1 import metronome
-from chew_hub.models.speech import RATE, SpeechEatingFeatureExtractor
-from chew_hub.pipelines import pipeline_for
+from chew_hub.models.speech import SpeechEatingFeatureExtractor
 from chew_hub.simulation.clips import Clip, equalised, levelled
 from chew_hub.simulation.noise import add_at, white
+from chew_hub.task import pipeline_for
 from chew_hub.tasks.speech_eating.bundled_recipe import load_table
 from chew_hub.tasks.speech_eating.head_recipe import RECOGNISER, HeadRecipe
 from chew_hub.tasks.speech_eating.paper_recipe import METHODS, JointCtcRecipe

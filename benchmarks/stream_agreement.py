@@ -15,7 +15,6 @@ from benchmarks.common import data_folder, labels_of, row
 from benchmarks.speech_eating_accuracy import held_out, spliced
 from chew_hub.metrics.cer import CharacterErrorRate
 from chew_hub.metrics.event_f1 import EventF1
-from chew_hub.pipelines import pipeline_for
 from chew_hub.sensors.devices import SIDES
 from chew_hub.sensors.rows import from_row
 from chew_hub.simulation import (
@@ -26,6 +25,7 @@ from chew_hub.simulation import (
     simulate_earbuds,
     simulate_ocosense,
 )
+from chew_hub.task import pipeline_for
 from chew_hub.tasks.chewing_side.paper_recipe import ChompRecipe
 from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
 from chew_hub.training.splits import leave_one_out

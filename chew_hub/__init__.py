@@ -13,7 +13,7 @@ with without_collection():
     from transformers import pipeline
 
     import chew_hub.models
-    import chew_hub.pipelines  # noqa: F401
+    import chew_hub.tasks  # noqa: F401
     from chew_hub.decoding.chews import count_chews
     from chew_hub.metrics.side_preference import simulate_observed_share
     from chew_hub.readers import read

@@ -11,6 +11,7 @@ WRITTEN_BY = "<!-- Written by chew_hub on every save. Remove this line to keep y
 
 
 def is_owners_card(path: Path) -> bool:
+    """Whether a card is there that this package may not write over."""
     return path.exists() and WRITTEN_BY.encode() not in path.read_bytes()
 
 

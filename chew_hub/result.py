@@ -1,80 +1,93 @@
-"""The pieces of a result, as plain JSON-ready values."""
+"""What a pipeline returns: plain, JSON-ready values. Times are seconds from the first sample."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
-import numpy as np
+CHEWING, MEAL, SPEECH, OTHER, MISSING = "chewing", "meal", "speech", "other", "missing"
+CHEW, SWALLOW, WORD = "chew", "swallow", "word"
+# The Shizuoka corpus names a chew by where in the mouth it is.
+CHEW_PLACES = ("left", "right", "front")
+# `notes`, and a value for each of the task's `Measure`s.
+Summary = dict[str, Any]
 
-from chew_hub.recording import Recording
-from chew_hub.signal.gaps import runs
-from chew_hub.signal.windows import WindowGrid
 
-Result = dict[str, Any]
+class Stretch(TypedDict):
+    """A labelled, half-open stretch of time."""
+
+    start: float
+    end: float
+    label: str
+
+
+class Window(Stretch):
+    """What a model saw at once. `score` is the label's probability, and 0 for `missing`."""
+
+    score: float
+
+
+class Event(Stretch):
+    """Something short, with its peak midway. A word has `text`, and a chew from earbuds a `side`."""
+
+    score: float
+    text: NotRequired[str]
+    side: NotRequired[str | None]
+
+
+class Segment(Stretch, total=False):
+    """A bout, a meal or a dish, with those of the glossary's measures that its task gives."""
+
+    score: float
+    duration_s: float
+    missing_s: float
+    chewing_s: float
+    chew_count: int
+    chewing_rate_hz: float | None
+    dominant_rate_hz: float | None
+    bout_count: int
+    bouts: list["Segment"]
+    is_drink: bool
+
+
+class ModelFacts(TypedDict):
+    """Which checkpoint gave a result. `calibration_score` is the macro-F1 across takes."""
+
+    name: str
+    trained_on: str
+    calibrated: bool
+    calibration_score: float | None
+
+
+class Parts(TypedDict):
+    """What was found, each list in order of time."""
+
+    windows: list[Window]
+    segments: list[Segment]
+    events: list[Event]
+
+
+class Result(Parts):
+    """One recording's result, or one update of a live one. `text` is the transcript, if one was made."""
+
+    task: str
+    summary: Summary
+    model: ModelFacts
+    text: NotRequired[str]
 
 
 def rounded(value: float) -> float:
+    """To the four decimals that results have."""
     return round(float(value), 4)
 
 
 def ratio(numerator: float | None, denominator: float | None) -> float | None:
+    """Rounded, and None where it is undefined."""
     return rounded(numerator / denominator) if denominator and numerator is not None else None
 
 
-def stretch(start: float, end: float, label: str, **more: Any) -> Result:
-    """A window, a segment or an event."""
-    return {"start": rounded(start), "end": rounded(end), "label": str(label), **more}
+def stretch(start: float, end: float, label: str) -> Stretch:
+    """From `start` to `end` seconds, rounded."""
+    return {"start": rounded(start), "end": rounded(end), "label": str(label)}
 
 
-@dataclass(frozen=True)
-class Timeline:
-    """A recording's labelled windows, and the low-rate traces that its task took along the way."""
-
-    recording: Recording
-    grid: WindowGrid
-    labels: np.ndarray
-    scores: np.ndarray
-    traces: dict[str, np.ndarray]
-
-    def windows(self) -> list[Result]:
-        columns = zip(self.grid.starts.tolist(), self.labels.tolist(), self.scores.tolist(), strict=True)
-        return [
-            stretch(t, t + self.grid.window_s, label, score=rounded(score)) for t, label, score in columns
-        ]
-
-    def segments(self, *labels: str, joined_as: str | None = None) -> list[Result]:
-        """Each unbroken run of one of `labels`; or of any of them, under the label `joined_as`."""
-        edges, is_wanted = self.grid.edges, np.isin(self.labels, labels)
-        return [
-            stretch(
-                edges[first],
-                edges[last],
-                joined_as or self.labels[first],
-                score=rounded(self.scores[first:last].mean()),
-            )
-            for first, last in runs(is_wanted if joined_as else self.labels)
-            if is_wanted[first]
-        ]
-
-
-@dataclass
-class Totals:
-    """What a summary is made from. It adds up, so a live result keeps it as it goes."""
-
-    by_label_s: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    counts: Counter[str] = field(default_factory=Counter)
-    in_meals_s: float = 0.0
-    chews_in_bouts: int = 0
-    is_left: bytearray = field(default_factory=bytearray)  # For each window that has a side.
-
-    def seconds(self, *labels: str) -> float:
-        return rounded(sum(self.by_label_s.get(label, 0) for label in labels))
-
-    def add(self, timeline: Timeline, segments: list[Result], chews: int) -> None:
-        lengths = np.diff(timeline.grid.edges)
-        for label in set(timeline.labels.tolist()):
-            self.by_label_s[label] += lengths[timeline.labels == label].sum()
-        self.counts["chew"] += chews
-        self.in_meals_s += sum(part["duration_s"] - part["missing_s"] for part in segments if "bouts" in part)
-        is_left = timeline.labels == "left"
-        self.is_left += is_left[is_left | (timeline.labels == "right")].tobytes()
+def middle(part: Stretch) -> float:
+    """The time halfway through, in seconds."""
+    return (part["start"] + part["end"]) / 2

@@ -22,11 +22,13 @@ def atomically(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    """Writes the whole file or none of it, with its line ends as they are."""
     with atomically(path) as partial:
         partial.write_text(text, encoding, "backslashreplace", newline="")
 
 
 def refuse_to_overwrite(folder: Path) -> None:
+    """Raises unless `folder` is absent or empty."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} already exists and is not empty; choose another folder")
 
@@ -81,4 +83,13 @@ def claim_folder(folder: Path, command: str, owned: Sequence[str]) -> None:
 
 
 def claimed_names(folder: Path) -> set[str]:
+    """The names in `folder` that a command has claimed as its own."""
     return {name for marker in folder.glob(".chew-hub-*") for name in marker.read_text("utf-8").splitlines()}
+
+
+def one_line(error: Exception) -> str:
+    """Readers raise ValueError for what they understand. Anything else is named, as it is a surprise."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    text = " ".join(str(error).split())
+    return text if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: {text}"

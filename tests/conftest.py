@@ -9,7 +9,7 @@ from hypothesis import settings
 from transformers import AutoConfig, AutoModel, set_seed
 
 import chew_hub
-from chew_hub.pipelines import TASKS
+from chew_hub.task import TASKS
 from tests.plain_wearer import RATE, plain_chewing
 
 TINY_ENCODER = {

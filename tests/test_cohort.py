@@ -13,8 +13,8 @@ from playwright.sync_api import sync_playwright
 
 import chew_hub
 from chew_hub.cli import main
-from chew_hub.pipelines import TASKS
 from chew_hub.report import plot_sides, plot_timeline, write_report
+from chew_hub.task import TASKS
 from tests.cases import CASES
 from tests.conftest import side_takes
 from tests.oe_writer import pcm, write_oe

@@ -14,10 +14,11 @@ import soundfile
 
 from chew_hub import hub
 from chew_hub.cli import main
-from chew_hub.pipelines import TASKS
 from chew_hub.readers.studies.metadata import read_cohort
+from chew_hub.report.glossary import glossary
 from chew_hub.simulation import Wearer, simulate_watch_and_glasses
 from chew_hub.simulation.cuisine_study import write_cuisine_study
+from chew_hub.task import TASKS
 from tests.cases import CASES
 from tests.conftest import side_takes
 from tests.plain_wearer import RATE
@@ -111,6 +112,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_the_glossary_has_every_measure(pipes, task):
-    case, glossary = CASES[task](), (ROOT / "docs" / "outputs.md").read_text()
+    case, page = CASES[task](), (ROOT / "docs" / "outputs.md").read_text()
+    assert glossary() in page, "paste in what `python -m chew_hub.report.glossary` prints"
     summary = pipes[task](case.x, sampling_rate=case.rate, **case.options)["summary"]
-    assert [name for name in summary if f"`{name}`" not in glossary] == []
+    assert [name for name in summary if f"`{name}`" not in page] == []

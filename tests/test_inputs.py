@@ -13,7 +13,7 @@ import soxr
 import torch
 
 import chew_hub
-from chew_hub.pipelines import TASKS
+from chew_hub.task import TASKS
 from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
 from chew_hub.tasks.oco_chewing.paper_recipe import OcoRecipe
 from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe

@@ -13,8 +13,8 @@ from huggingface_hub import ModelCard
 import chew_hub
 from chew_hub.cli import main
 from chew_hub.models.configuration import CHECKPOINT_FORMAT_VERSION
-from chew_hub.pipelines import TASKS
 from chew_hub.sensors.rows import ROW_FORMAT_VERSION
+from chew_hub.task import TASKS
 from tests.hub_server import Hub
 from tests.test_training import write_study
 

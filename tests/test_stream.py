@@ -6,8 +6,8 @@ import pytest
 
 import chew_hub
 from chew_hub.models import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
-from chew_hub.pipelines import TASKS
 from chew_hub.simulation import Wearer, script_day, script_meal, simulate_earbuds, simulate_ocosense
+from chew_hub.task import TASKS
 from tests.cases import CASES
 from tests.plain_wearer import RATE
 

@@ -7,10 +7,11 @@ import torch
 
 from chew_hub.calibration.checks import doubt, score_across_takes
 from chew_hub.calibration.corrections import Take, fitted
-from chew_hub.models.configuration import MISSING, OTHER, WindowClassifierConfig
+from chew_hub.models.calibratable import CalibratableClassifier, Encoding
+from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
-from chew_hub.models.modeling import Encoding, WindowClassifier
 from chew_hub.recording import Recording
+from chew_hub.result import MISSING, OTHER
 
 # Below this share of detected windows, the model does not know this wearer's activity, and all of them count.
 _MIN_DETECTED = 0.5
@@ -18,8 +19,10 @@ _MIN_WINDOWS = 8
 
 
 def calibrate(
-    model: WindowClassifier, extractor: WindowFeatureExtractor, recordings: Mapping[str, Sequence[Recording]]
-) -> tuple[WindowClassifier, WindowFeatureExtractor]:
+    model: CalibratableClassifier,
+    extractor: WindowFeatureExtractor,
+    recordings: Mapping[str, Sequence[Recording]],
+) -> tuple[CalibratableClassifier, WindowFeatureExtractor]:
     """A calibrated copy of the model and its extractor. `recordings` maps a label to its prepared takes."""
     blank = _with_labels(model, list(recordings))
     if recordings.keys() & set(blank.config.kinds):
@@ -48,7 +51,7 @@ def calibrate(
     return calibrated.to(model.device), extractor
 
 
-def _with_labels(model: WindowClassifier, labels: list[str]) -> WindowClassifier:
+def _with_labels(model: CalibratableClassifier, labels: list[str]) -> CalibratableClassifier:
     """A copy on the CPU whose config says what is being calibrated, with new kinds if `labels` has any."""
     config = copy.deepcopy(model.config)
     earlier, kinds = config.calibration or {}, config.kinds
@@ -81,7 +84,9 @@ def _with_labels(model: WindowClassifier, labels: list[str]) -> WindowClassifier
 
 
 @torch.no_grad()
-def _encode(model: WindowClassifier, extractor: WindowFeatureExtractor, recording: Recording) -> Encoding:
+def _encode(
+    model: CalibratableClassifier, extractor: WindowFeatureExtractor, recording: Recording
+) -> Encoding:
     extractor = extractor.for_wearer([recording])
     features = (extractor.extract(span, model.device) for span in extractor.spans(recording))
     return Encoding.join(model.eval().encode(**batch).select(batch["usable"]) for batch in features)

@@ -7,24 +7,24 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from chew_hub.calibration.corrections import Take, fitted, has_kinds
-from chew_hub.decoding.windows import Evidence, decode
-from chew_hub.models.configuration import OTHER
-from chew_hub.models.modeling import WindowClassifier
+from chew_hub.decoding.windows import decode
+from chew_hub.models.calibratable import CalibratableClassifier
+from chew_hub.result import OTHER
 
 _MIN_ANCHORS_KEPT, _MIN_ANCHORS_KEPT_ALONE = 0.93, 0.985
 
 
-def _predict(model: WindowClassifier, take: Take) -> np.ndarray:
-    evidence = Evidence.of(model.calibrated(take.encoding), np.ones(take.size, bool))
+def _predict(model: CalibratableClassifier, take: Take) -> np.ndarray:
+    scores = model.calibrated(take.encoding).scores(np.ones(take.size, bool))
     config = copy.copy(model.config)
     # In runs, a take would be all right or all wrong, and luck would pass too often.
     config.gate_switch_cost = config.kind_switch_cost = 0.0
-    labels = decode(evidence, config)[0]
+    labels = decode(scores, config, config.kinds, config.unclear_label)[0]
     is_any_kind = take.label == model.config.unclear_label
     return np.where(labels != OTHER, take.label, labels) if is_any_kind else labels
 
 
-def score_across_takes(blank: WindowClassifier, takes: list[Take], corrects_gate: bool) -> float:
+def score_across_takes(blank: CalibratableClassifier, takes: list[Take], corrects_gate: bool) -> float:
     """Macro-F1 with each take left out in turn. A label's only take is cut in two."""
     parts = []
     for take in takes:
@@ -39,7 +39,7 @@ def score_across_takes(blank: WindowClassifier, takes: list[Take], corrects_gate
     return float(f1_score(truth, np.concatenate(predicted), labels=np.unique(truth), average="macro"))
 
 
-def _separation(model: WindowClassifier, takes: list[Take]) -> float:
+def _separation(model: CalibratableClassifier, takes: list[Take]) -> float:
     """The gap between the two closest kinds along the discriminant, in take-to-take standard deviations."""
     layer, kinds = model.calibration, model.config.kinds
     votes = [
@@ -59,7 +59,9 @@ def _separation(model: WindowClassifier, takes: list[Take]) -> float:
     return min(separations)
 
 
-def doubt(model: WindowClassifier, before: WindowClassifier, takes: list[Take], score: float) -> str | None:
+def doubt(
+    model: CalibratableClassifier, before: CalibratableClassifier, takes: list[Take], score: float
+) -> str | None:
     """Why the calibration cannot be trusted, if it cannot."""
     config, chance = model.config, 1 / max(2, len({take.label for take in takes}))
     if score < (needed := chance + config.min_calibration_skill * (1 - chance)):
@@ -75,7 +77,7 @@ def doubt(model: WindowClassifier, before: WindowClassifier, takes: list[Take], 
     return model.confound([[t.encoding for t in takes if t.label == kind] for kind in config.kinds])
 
 
-def _anchors_kept(model: WindowClassifier, before: WindowClassifier) -> float:
+def _anchors_kept(model: CalibratableClassifier, before: CalibratableClassifier) -> float:
     """The share of anchors that kept their class, in the class that kept fewer."""
     layers = (before.calibration, model.calibration)
     was, now = (c.corrected_gate(c.anchor_gate, c.anchor_embedding) > 0 for c in layers)

@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 import torch
 
-from chew_hub.models.configuration import OTHER
-from chew_hub.models.modeling import Encoding, WindowClassifier
+from chew_hub.models.calibratable import CalibratableClassifier, Encoding
+from chew_hub.result import OTHER
 
 _GATE_RIDGE, _ANCHOR_WEIGHT = 0.003, 3.0
 _SHRINKAGE, _CUE_SPREAD_FLOOR = 0.3, 0.5
@@ -30,7 +30,8 @@ class Take(NamedTuple):
         return len(self.encoding.gate)
 
 
-def fitted(blank: WindowClassifier, takes: list[Take], corrects_gate: bool) -> WindowClassifier:
+def fitted(blank: CalibratableClassifier, takes: list[Take], corrects_gate: bool) -> CalibratableClassifier:
+    """A copy of `blank` with its corrections learnt from `takes`."""
     # Only the corrections are copied; the network's weights are shared and never written.
     model = copy.deepcopy(blank, {id(weight): weight for weight in blank.parameters()})
     if corrects_gate:
@@ -40,11 +41,12 @@ def fitted(blank: WindowClassifier, takes: list[Take], corrects_gate: bool) -> W
     return model
 
 
-def has_kinds(model: WindowClassifier, takes: list[Take]) -> bool:
+def has_kinds(model: CalibratableClassifier, takes: list[Take]) -> bool:
+    """Whether the takes teach one kind against another."""
     return len(model.config.kinds) > 1 and any(take.label in model.config.kinds for take in takes)
 
 
-def _correct_gate(model: WindowClassifier, takes: list[Take]) -> None:
+def _correct_gate(model: CalibratableClassifier, takes: list[Take]) -> None:
     """Ridge logistic regression on top of the present gate, which the anchors are asked to keep."""
     layer = model.calibration
     is_active = [take.label != OTHER for take in takes]
@@ -88,7 +90,7 @@ def _cues_by_kind(takes: list[Take], kinds: list[str], group: int) -> list[list[
     return by_kind if all(by_kind) else None
 
 
-def _learn_kinds(model: WindowClassifier, takes: list[Take]) -> None:
+def _learn_kinds(model: CalibratableClassifier, takes: list[Take]) -> None:
     layer, columns = model.calibration, model.config.calibrated_kinds
     kinds = [model.config.kinds[column] for column in columns]
     layer.kind_weight.zero_()

@@ -9,10 +9,11 @@ from safetensors import SafetensorError
 
 from chew_hub import __version__
 from chew_hub.cli import analyze, calibrate, demo, evaluate, export, publish, train
-from chew_hub.cohort.jobs import one_line
+from chew_hub.writing import one_line
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command, and gives its exit status. A mistake is one line on standard error."""
     parser = argparse.ArgumentParser(
         prog="chew-hub", description="Eating behaviour from wearable recordings."
     )

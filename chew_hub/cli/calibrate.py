@@ -3,14 +3,10 @@
 import argparse
 from pathlib import Path
 
-from chew_hub.cli.common import add_input_arguments, input_cells, load_pipeline
-from chew_hub.models.configuration import CHEWING, OTHER
+from chew_hub.cli.common import add_input_arguments, input_cells
+from chew_hub.cohort.checkpoints import calibrated_on, load_pipeline
 from chew_hub.readers.studies.metadata import Entry
-from chew_hub.recording import Recording
-from chew_hub.sensors.devices import SIDES
 from chew_hub.writing import refuse_to_overwrite
-
-_STANDARD_LABELS = (*SIDES, CHEWING, OTHER)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,15 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     refuse_to_overwrite(options.out)
     pipe = load_pipeline(options.task, options.model)
-    takes: dict[str, list[Recording]] = {}
+    takes = []
     for label, *paths in options.take:
         if len(paths) not in (1, 2):
             raise ValueError(f"--take {label} needs one path, or two earbuds' files")
-        entry = Entry(Path(), paths[0], input_cells(options), more=tuple(paths[1:]))
-        takes.setdefault(label.lower() if label.lower() in _STANDARD_LABELS else label, []).append(
-            pipe.preprocess(entry.read(), **entry.call_options)
-        )
-    calibrated = pipe.calibrate(takes)
+        takes.append(Entry(Path(), paths[0], input_cells(options) | {"label": label}, more=tuple(paths[1:])))
+    calibrated = calibrated_on(pipe, takes)
     calibrated.save_pretrained(options.out)
     print(
         f"macro-F1 across takes: {calibrated.model.config.calibration['score']:.2f}; saved to {options.out}"

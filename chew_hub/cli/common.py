@@ -1,23 +1,21 @@
 """Options and output that several commands share."""
 
 import argparse
-import re
 from pathlib import Path
 from typing import Any
 
-from transformers import pipeline
-
-from chew_hub.pipelines import CHECKPOINTS, TASKS
-from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.result import Result
+from chew_hub.task import TASKS
 
 
 def add_checkpoint_arguments(parser: argparse.ArgumentParser) -> None:
+    """The task and its model."""
     parser.add_argument("task", choices=TASKS)
     parser.add_argument("--model", help="a checkpoint folder or Hub name (default: the bundled one)")
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those, and how to read the files."""
     add_checkpoint_arguments(parser)
     parser.add_argument("--sampling-rate", type=float, metavar="HZ", help="for files that hold no times")
     parser.add_argument(
@@ -44,17 +42,8 @@ def input_cells(options: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def load_pipeline(task: str, model: str | None = None) -> RecordingPipeline:
-    if (
-        model
-        and not Path(model, "config.json").exists()
-        and (Path(model).exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model))
-    ):
-        raise FileNotFoundError(f"{model} is neither a checkpoint's folder nor a Hub name such as user/repo")
-    return pipeline(task, model=model or str(CHECKPOINTS / task))
-
-
 def add_worker_arguments(parser: argparse.ArgumentParser, default_jobs: str) -> None:
+    """Where the work runs. `default_jobs` is for the help text."""
     parser.add_argument(
         "--jobs", type=int, metavar="N", help=f"processes on this machine (default: {default_jobs})"
     )
@@ -62,6 +51,7 @@ def add_worker_arguments(parser: argparse.ArgumentParser, default_jobs: str) -> 
 
 
 def summary_text(result: Result) -> str:
+    """A summary's known values and its checkpoint, as lines for a terminal."""
     model, summary = result["model"], dict(result["summary"])
     notes = summary.pop("notes")
     rows = [(name, value) for name, value in summary.items() if value is not None]

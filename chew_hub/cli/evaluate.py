@@ -30,7 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from chew_hub.tasks.recipes import published_baseline
     from chew_hub.training.folds import cross_validate
     from chew_hub.training.studies import sources_of
     from chew_hub.training.tables import TABLES, headline_scores, with_baseline, write_tables
@@ -42,7 +41,8 @@ def run(options: argparse.Namespace) -> None:
     if options.vary:
         name, _, values = options.vary.partition("=")
         variants = {f"{name}={value}": with_setting(recipe, f"{name}={value}") for value in values.split(",")}
-    variants |= published_baseline(next(iter(variants.values())))
+    if hasattr(recipe, "baselines"):
+        variants |= next(iter(variants.values())).baselines()
     study = chosen_study(options)
     if options.out:
         claim_folder(options.out, "evaluate", TABLES)

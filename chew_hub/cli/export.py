@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from chew_hub.cli.common import add_checkpoint_arguments, load_pipeline
+from chew_hub.cli.common import add_checkpoint_arguments
+from chew_hub.cohort.checkpoints import load_pipeline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 
 from chew_hub.hub import upload
-from chew_hub.pipelines import CHECKPOINTS, TASKS
+from chew_hub.task import TASKS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,6 +12,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    for task in TASKS:
-        upload(CHECKPOINTS / task, f"{options.namespace}/{task}", "model", options.private)
-        print(f"published {options.namespace}/{task}")
+    for name, task in TASKS.items():
+        upload(task.checkpoint, f"{options.namespace}/{name}", "model", options.private)
+        print(f"published {options.namespace}/{name}")

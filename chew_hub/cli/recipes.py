@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from chew_hub import load_dataset
-from chew_hub.pipelines import TASKS
+from chew_hub.task import TASKS
 
 SIMULATED = "simulated"
 _MAY_BE_NONE = ("warmup_epochs", "joint_epochs", "patience", "days")
 
 
 def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
+    """The task, its study, its recipe and the recipe's settings."""
     parser.add_argument("task", choices=TASKS)
     parser.add_argument(
         "study",
@@ -36,6 +37,7 @@ def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def with_setting(recipe: Any, setting: str) -> Any:
+    """The recipe with one NAME=VALUE changed."""
     name, _, text = setting.partition("=")
     names = [field.name for field in fields(recipe)]
     if name not in names:
@@ -52,9 +54,9 @@ def with_setting(recipe: Any, setting: str) -> Any:
 
 
 def chosen_recipe(options: argparse.Namespace) -> Any:
-    from chew_hub.tasks.recipes import TASKS
-
-    recipes = TASKS[options.task].recipes
+    """The recipe that the arguments name, with their settings."""
+    if not (recipes := TASKS[options.task].recipes()):
+        raise ValueError(f"{options.task} has no recipe")
     options.recipe = options.recipe or next(iter(recipes))
     if options.recipe not in recipes:
         raise ValueError(f"{options.task} has the recipes {', '.join(recipes)}, not {options.recipe!r}")
@@ -65,6 +67,7 @@ def chosen_recipe(options: argparse.Namespace) -> Any:
 
 
 def chosen_study(options: argparse.Namespace) -> Any:
+    """The rows of every study that the arguments name, joined."""
     from datasets import concatenate_datasets
 
     if not options.study:
@@ -75,17 +78,16 @@ def chosen_study(options: argparse.Namespace) -> Any:
 def _load(name: str, options: argparse.Namespace) -> Any:
     from chew_hub.datasets import BUILDERS
     from chew_hub.readers.studies.metadata import metadata_in
-    from chew_hub.tasks.recipes import TASKS
 
-    task, (prefix, _, rest), folder = TASKS[options.task], name.partition(":"), Path(name)
+    builders, (prefix, _, rest), folder = TASKS[options.task].builders, name.partition(":"), Path(name)
     if name == SIMULATED:
-        return load_dataset(task.simulated)
+        return load_dataset(builders[SIMULATED])
     if prefix in BUILDERS and rest:
         return load_dataset(prefix, data_dir=rest)
     if options.dataset:
         return load_dataset(options.dataset, data_dir=folder)
     if folder.is_dir() and metadata_in(folder):
-        return load_dataset(task.study, data_dir=folder)
+        return load_dataset(builders["study"], data_dir=folder)
     is_hub_name = (
         not folder.exists()
         and len(folder.parts) == 2
@@ -94,4 +96,4 @@ def _load(name: str, options: argparse.Namespace) -> Any:
     )
     if is_hub_name or any(folder.glob("data/*.parquet")):
         return load_dataset(name)
-    return load_dataset(task.download or task.study, data_dir=folder)
+    return load_dataset(builders.get("download", builders["study"]), data_dir=folder)

@@ -9,7 +9,7 @@ from typing import Any
 
 from chew_hub.cli.recipes import add_recipe_arguments, chosen_recipe, chosen_study
 from chew_hub.models.cards import weights_digest
-from chew_hub.pipelines import pipeline_for
+from chew_hub.task import pipeline_for
 from chew_hub.writing import new_folder, refuse_to_overwrite
 
 _HELD_OUT_FOLDS = 5

@@ -1,108 +1,83 @@
 """Many recordings' tables, and their index page."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
+from chew_hub.cohort.jobs import Done, Job, options_text
+from chew_hub.cohort.keys import VERSION
+from chew_hub.measures import Row
 from chew_hub.report.files import PAGE, PROVENANCE
-from chew_hub.report.measures import Row, combined
 from chew_hub.report.pages import render
 from chew_hub.report.plots import plot_trend
+from chew_hub.task import TASKS, Task
 from chew_hub.writing import write_csv, write_text
 
 INDEX = "index.html"
 COHORT_FILES = (INDEX, "recordings.csv", "people.csv", "days.csv", "failures.csv")
-_BRIEF = (
-    "duration_s",
-    "eating_s",
-    "drinking_s",
-    "chewing_s",
-    "chew_count",
-    "chewing_rate_hz",
-    "left_share",
-    "preference",
-    "swallow_count",
-    "speech_s",
-)
 
 
-@dataclass(frozen=True)
-class Analysed:
-    """What the cohort keeps of one recording. `error` says why it has no `summary`."""
-
-    name: str
-    subject: str | None
-    folder: str = ""
-    facts: Row = field(default_factory=dict)
-    summary: Row = field(default_factory=dict)
-    days: Mapping[str, Row] = field(default_factory=dict)
-    error: str = ""
-
-
-def _person(subject: str, recordings: Sequence[Analysed]) -> Row:
-    summaries = [recording.summary for recording in recordings]
-    row = {
-        "subject": subject,
-        "recordings": len(recordings),
-        "calibrated": all(recording.facts["calibrated"] for recording in recordings),
-        **combined(summaries),
+def _row(task: Task, outcome: Done) -> Row:
+    entry, result, run = outcome.job.entry, outcome.result, outcome.run
+    row = {"recording": entry.name, "subject": entry.cells.get("subject")}
+    if not (result and outcome.folder):
+        return row | {"cause": outcome.error}
+    return row | {
+        **{name: entry.cells[name] for name in ("label", "food", "condition") if name in entry.cells},
+        "date": min(run["days"]),
+        "start_time": run["start_time"],
+        "calibrated": result["model"]["calibrated"],
+        "trained_on": result["model"]["trained_on"],
+        **{name: run[name] for name in PROVENANCE},
+        **task.row(task.shown(result)),
+        "folder": outcome.folder.name,
     }
-    if "left_share" in row:
-        preferences = Counter(summary["preference"] for summary in summaries)
-        row |= {f"recordings_preferring_{side}": preferences[side] for side in ("left", "right", "none")}
-    return row
 
 
-def _days(subject: str, recordings: Sequence[Analysed]) -> list[Row]:
-    by_date = defaultdict(list)
-    for recording in recordings:
-        for day, totals in recording.days.items():
-            by_date[day].append(totals)
-    return [{"subject": subject, "date": day, **combined(by_date[day])} for day in sorted(by_date) if day]
+def _tables(task: Task, done: Sequence[Done]) -> dict[str, list[Row]]:
+    tables: dict[str, list[Row]] = {"recordings": [], "people": [], "days": [], "failures": []}
+    rows_of, days_of = defaultdict(list), defaultdict[str, dict[str, list[Row]]](dict)
+    for outcome in done:
+        tables["failures" if outcome.error else "recordings"].append(row := _row(task, outcome))
+        if row["subject"] and not outcome.error:
+            rows_of[row["subject"]].append(row)
+            for day, totals in outcome.run["days"].items():
+                days_of[row["subject"]].setdefault(day, []).append(totals)
+    for subject, rows in rows_of.items():
+        facts = {"recordings": len(rows), "calibrated": all(row["calibrated"] for row in rows)}
+        tables["people"].append({"subject": subject, **facts, **task.pooled(rows)})
+        for day in filter(None, sorted(days_of[subject])):
+            tables["days"].append({"subject": subject, "date": day, **task.pooled(days_of[subject][day])})
+    return tables
 
 
-def write_cohort(
-    folder: Path, task: str, recordings: Sequence[Analysed], run: Mapping[str, str], trained_on: str
-) -> None:
-    done, failed = (
-        [recording for recording in recordings if bool(recording.error) == fails] for fails in (False, True)
-    )
-    people = defaultdict(list)
-    for recording in done:
-        if recording.subject:
-            people[recording.subject].append(recording)
-    days = {subject: _days(subject, own) for subject, own in people.items()}
-    tables: dict[str, list[Row]] = {
-        "recordings": [
-            {"recording": r.name, "subject": r.subject, **r.facts, **r.summary, "folder": r.folder}
-            for r in done
-        ],
-        "people": [_person(subject, own) for subject, own in people.items()],
-        "days": [day for own in days.values() for day in own],
-        "failures": [{"recording": r.name, "subject": r.subject, "cause": r.error} for r in failed],
-    }
+def write_cohort(folder: Path, template: Job, done: Sequence[Done], cells: Mapping[str, Any]) -> Path:
+    """Writes COHORT_FILES, and gives the page to open. `cells` are the input options of the whole run."""
+    base, task = template.checkpoint, TASKS[template.checkpoint.task]
+    options = options_text(task.name, {**cells, **template.options, "timezone": template.timezone})
+    run, tables = {"version": VERSION, "checkpoint": base.name, "options": options}, _tables(task, done)
     for name, rows in tables.items():
-        foods = {key: 0.0 for row in rows for key in row if key.startswith("food_")}
-        filled = [
-            row | {key: value for key, value in {**foods, **run}.items() if key not in row} for row in rows
-        ]
-        write_csv(
-            folder / f"{name}.csv",
-            filled,
-            ("subject",) if name in ("people", "days") else ("recording", "subject"),
-            PROVENANCE,
-        )
-    columns = [name for name in _BRIEF if any(r.summary.get(name) is not None for r in done)]
+        # A label that a recording lacks took none of its time.
+        blank = {column: 0.0 for m in task.measures if m.is_by_label for column in m.columns_in(rows)} | run
+        filled = [row | {key: value for key, value in blank.items() if key not in row} for row in rows]
+        first = ("subject",) if name in ("people", "days") else ("recording", "subject")
+        write_csv(folder / f"{name}.csv", filled, first, PROVENANCE)
+    recordings, days = tables["recordings"], defaultdict(list)
+    for day in tables["days"]:
+        days[day["subject"]].append(day)
     page = render(
         INDEX,
-        title=task,
-        trained_on=trained_on,
-        columns=columns,
-        links={r.folder: f"{quote(r.folder, errors='surrogateescape')}/{PAGE}" for r in done},
+        title=task.name,
+        trained_on=base.pipe.model.config.trained_on,
+        columns=[
+            m for m in task.measures if m.is_headline and any(r.get(m.key) is not None for r in recordings)
+        ],
+        links={r["folder"]: f"{quote(r['folder'], errors='surrogateescape')}/{PAGE}" for r in recordings},
         trends={subject: plot_trend(own) for subject, own in days.items() if len(own) > 1},
         run=run,
         **tables,
     )
     write_text(folder / INDEX, page)
+    return done[0].folder / PAGE if len(done) == 1 and done[0].folder else folder / INDEX

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,7 @@ def code_digest() -> str:
     return joblib.hash([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
 
 
+@lru_cache(maxsize=1)  # `train` and its folds both ask.
 def digest(study: datasets.Dataset) -> str:
     """Of what the rows hold, however they were selected."""
     return joblib.hash([joblib.hash(row, coerce_mmap=True) for row in study.with_format("numpy")])

@@ -10,6 +10,7 @@ from chew_hub.writing import refuse_to_overwrite
 def export_command(
     name: str, title: str, description: str, licence: str = "other", reads_files: bool = True
 ) -> None:
+    """Saves the builder `name`'s rows with a card. Without `reads_files`, it simulates them."""
     parser = argparse.ArgumentParser(description=f"{title}: write a Parquet folder with a card.")
     if reads_files:
         parser.add_argument("data_dir", type=Path)

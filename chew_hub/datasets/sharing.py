@@ -19,15 +19,10 @@ _SHARD_BYTES = 500e6
 
 
 def _card_text(splits: Mapping[str, datasets.Dataset], title: str, description: str) -> str:
-    columns = {
-        name: {
-            value
-            for rows in splits.values()
-            if name in rows.column_names
-            for value in rows.with_format(None)[name]
-        }
-        for name in ("source", "subject")
-    }
+    columns: dict[str, set[str]] = {"source": set(), "subject": set()}
+    for rows in splits.values():
+        for name in columns.keys() & rows.column_names:
+            columns[name].update(rows.with_format(None)[name])
     sources = " and ".join(sorted(filter(None, columns["source"])))
     description = description or next(iter(splits.values())).info.description
     return (
@@ -39,7 +34,18 @@ def _card_text(splits: Mapping[str, datasets.Dataset], title: str, description: 
     )
 
 
+def _keeping_kind(method: Callable[..., Any]) -> Callable[..., Any]:
+    return functools.wraps(method)(lambda *args, **kwargs: as_recordings(method(*args, **kwargs)))
+
+
 class _Sharing:
+    def __init_subclass__(cls) -> None:
+        """`datasets` gives plain data sets from its methods, which would be pushed as public."""
+        for name, method in inspect.getmembers(cls.__bases__[-1], inspect.isfunction):
+            is_static = isinstance(inspect.getattr_static(cls, name), staticmethod)
+            if not (name.startswith("_") or is_static or hasattr(_Sharing, name)):
+                setattr(cls, name, _keeping_kind(method))
+
     def _by_split(self) -> Mapping[str, datasets.Dataset]:
         return self if isinstance(self, datasets.DatasetDict) else {"train": self}
 
@@ -51,13 +57,8 @@ class _Sharing:
         with new_folder(Path(folder)) as partial:
             (partial / "data").mkdir()
             for split, rows in splits.items():
-                count = max(
-                    1,
-                    min(
-                        len(rows),
-                        math.ceil(rows.data.nbytes * len(rows) / max(1, len(rows.data)) / _SHARD_BYTES),
-                    ),
-                )
+                size = rows.data.nbytes * len(rows) / max(1, len(rows.data))
+                count = max(1, min(len(rows), math.ceil(size / _SHARD_BYTES)))
                 for index in range(count):
                     file = partial / "data" / f"{split}-{index:05}-of-{count:05}.parquet"
                     rows.shard(count, index).to_parquet(file, batch_size=4)
@@ -72,17 +73,9 @@ class _Sharing:
         if "split" in options and isinstance(self, datasets.Dataset):
             splits = {options.pop("split"): self}
         with tempfile.TemporaryDirectory() as scratch:
-            RecordingSplits(splits).save_pretrained(
-                folder := Path(scratch, "rows"), repo_id.rpartition("/")[2]
-            )
-            return upload(
-                folder,
-                repo_id,
-                "dataset",
-                private,
-                delete_patterns=[f"data/{split}-*" for split in splits],
-                **options,
-            )
+            folder, stale = Path(scratch, "rows"), [f"data/{split}-*" for split in splits]
+            RecordingSplits(splits).save_pretrained(folder, repo_id.rpartition("/")[2])
+            return upload(folder, repo_id, "dataset", private, delete_patterns=stale, **options)
 
 
 class Recordings(_Sharing, datasets.Dataset):
@@ -90,22 +83,14 @@ class Recordings(_Sharing, datasets.Dataset):
 
 
 class RecordingSplits(_Sharing, datasets.DatasetDict):
-    pass
+    """Splits by name, each a `Recordings`."""
 
 
 def as_recordings(value: Any) -> Any:
+    """A data set, or its splits, as our own kind over the same rows. Anything else is left as it is."""
     if type(value) is datasets.Dataset:
-        value.__class__ = Recordings
-    elif type(value) is datasets.DatasetDict:
+        # As `copy.copy` would make it. The constructor cannot be given a selection without copying the rows.
+        return Recordings.__new__(Recordings).__setstate__(vars(value))
+    if type(value) is datasets.DatasetDict:
         return RecordingSplits({split: as_recordings(rows) for split, rows in value.items()})
     return value
-
-
-def _keeping_kind(method: Callable[..., Any]) -> Callable[..., Any]:
-    return functools.wraps(method)(lambda *args, **kwargs: as_recordings(method(*args, **kwargs)))
-
-
-for _kind, _stock in ((Recordings, datasets.Dataset), (RecordingSplits, datasets.DatasetDict)):
-    for _name, _method in vars(_stock).items():
-        if inspect.isfunction(_method) and not _name.startswith("_") and _name not in vars(_Sharing):
-            setattr(_kind, _name, _keeping_kind(_method))

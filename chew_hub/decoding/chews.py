@@ -5,8 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chew_hub.decoding.cycles import TRACE_RATE, Cycles, find_cycles, principal_motion, whole_cycles
-from chew_hub.result import Result, Timeline, Totals, ratio, rounded, stretch
+from chew_hub.decoding.cycles import (
+    TRACE_RATE,
+    ChewSettings,
+    Cycles,
+    find_cycles,
+    principal_motion,
+    whole_cycles,
+)
+from chew_hub.decoding.timeline import Timeline
+from chew_hub.result import Event, Segment, Stretch, rounded, stretch
 from chew_hub.sensors.arrays import array_stream
 from chew_hub.signal.gaps import bridge, true_runs
 from chew_hub.signal.resampling import resample
@@ -14,16 +22,19 @@ from chew_hub.signal.resampling import resample
 _MIN_RATE_HZ, _MIN_DURATION_S = 8, 0.5
 
 
-class Chew(NamedTuple):
+class Peak(NamedTuple):
+    """One movement of a rhythm, such as a chew. Its time, half its length and the period are in seconds."""
+
     time: float
     half_length: float
     period: float  # Of the rhythm around it.
     score: float
     label: str  # Of its window.
 
-    def event(self, **more: Any) -> Result:
+    def event(self, label: str) -> Event:
+        """As a result lists it."""
         start, end = self.time - self.half_length, self.time + self.half_length
-        return stretch(start, end, "chew", score=rounded(self.score), **more)
+        return {**stretch(start, end, label), "score": rounded(self.score)}
 
 
 def motion_trace(samples: np.ndarray, sampling_rate: int) -> np.ndarray:
@@ -32,11 +43,11 @@ def motion_trace(samples: np.ndarray, sampling_rate: int) -> np.ndarray:
     return np.array([np.interp(at, np.arange(len(row)), row) for row in samples], np.float32)
 
 
-def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[slice], Cycles]) -> list[Chew]:
+def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[slice], Cycles]) -> list[Peak]:
     """The chews of each bout of windows with one of `labels`. `cycles_in` reads a slice of the traces."""
     grid, is_chewing = timeline.grid, np.isin(timeline.labels, labels)
     edges = grid.edges
-    chews: list[Chew] = []
+    chews: list[Peak] = []
     for first, last in true_runs(is_chewing):
         # The whole of the first and last window, so that a chew at the bout's edge is still a peak.
         start_s, end_s = first * grid.hop_s, (last - 1) * grid.hop_s + grid.window_s
@@ -51,31 +62,27 @@ def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[s
         halves = np.min([periods, room[:-1], room[1:]], 0) / 2
         windows = np.searchsorted(edges, times) - 1
         columns = (times, halves, periods, scores * timeline.scores[windows], timeline.labels[windows])
-        chews += map(Chew._make, zip(*(column.tolist() for column in columns), strict=True))
+        chews += map(Peak._make, zip(*(column.tolist() for column in columns), strict=True))
     return chews
 
 
-def chews_within(segments: Sequence[Result], chews: Sequence[Chew]) -> list[Sequence[Chew]]:
+def peaks_within(segments: Sequence[Stretch], peaks: Sequence[Peak]) -> list[Sequence[Peak]]:
+    """Each segment's own peaks."""
     bounds = np.array([(segment["start"], segment["end"]) for segment in segments]).reshape(-1, 2)
-    return [chews[first:last] for first, last in np.searchsorted([chew.time for chew in chews], bounds)]
+    return [peaks[first:last] for first, last in np.searchsorted([peak.time for peak in peaks], bounds)]
 
 
-def with_chew_counts(segments: Sequence[Result], chews: Sequence[Chew]) -> list[Result]:
-    return [
-        part | {"chew_count": len(own)}
-        for part, own in zip(segments, chews_within(segments, chews), strict=True)
-    ]
-
-
-def chewing_measures(totals: Totals, labels: Sequence[str]) -> Result:
-    chewing_s, count = totals.seconds(*labels), totals.counts["chew"]
-    return {"chewing_s": chewing_s, "chew_count": count, "chewing_rate_hz": ratio(count, chewing_s)}
+def with_chew_counts(segments: Sequence[Segment], chews: Sequence[Peak]) -> list[Segment]:
+    """The segments, each with its `chew_count`."""
+    within = peaks_within(segments, chews)
+    return [{**part, "chew_count": len(own)} for part, own in zip(segments, within, strict=True)]
 
 
 def count_chews(x: Any, sampling_rate: float) -> np.ndarray:
     """The time of each chew, in seconds, in one or more channels of jaw motion that are known to be chewing.
 
-    The channels may have any unit, sign and order, and be positions or displacements.
+    The channels may have any unit, sign and order, and be positions or displacements. `x` is
+    (channels, time) or (time, channels), and `sampling_rate` is in Hz.
     """
     stream = array_stream(x, sampling_rate)
     if stream.sampling_rate < _MIN_RATE_HZ or stream.end_s < _MIN_DURATION_S:
@@ -85,5 +92,6 @@ def count_chews(x: Any, sampling_rate: float) -> np.ndarray:
         )
     trace = resample(stream, TRACE_RATE).data
     absent = bridge(trace)
-    times = whole_cycles(find_cycles(principal_motion(trace)), trace.shape[1] / TRACE_RATE)
+    cycles = find_cycles(principal_motion(trace), settings := ChewSettings())
+    times = whole_cycles(cycles, trace.shape[1] / TRACE_RATE, settings.chew_cut_tolerance)
     return times if absent is None else times[~absent.min(0)[np.rint(times * TRACE_RATE).astype(int)]]

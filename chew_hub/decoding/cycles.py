@@ -1,6 +1,8 @@
 """Chew cycles: the peaks of a jaw signal that keep its rhythm."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +31,36 @@ def _prior(spread: float, half_s: tuple[float, float]) -> _Prior:
 # People chew about 0.9 to 2.2 times a second. Sound is held to that, as a chew often makes two bursts.
 _SOUND, _MOTION = _prior(0.55, (0.3, 0.42)), _prior(0.9, (0.18, 0.25))
 _FRAME, _FRAME_HOP = 8 * TRACE_RATE, 2 * TRACE_RATE
-_HURRY_COST, _SHORTEST_CYCLE = 4.0, 0.8
-_STEEPEST, _CUT_TOLERANCE = 3.0, 0.12
-_PEAK_COST, _RHYTHM_COST, _RESTART_COST = 0.12, 1.6, 0.7
+_STEEPEST = 3.0
+
+
+@dataclass(kw_only=True, repr=False)
+class ChewSettings:
+    """How chews are picked from a trace. Costs are in units of a peak's size, which is about 1.
+
+    Args:
+        chew_prominence: How far a peak must stand out, in median sizes of the chewing band around it.
+        chew_min_swing: The unfiltered movement at a peak, as a share of what is usual at the peaks nearby.
+        chew_peak_cost: What each peak must be worth.
+        chew_rhythm_cost: For each squared natural log of a cycle's length over the local period.
+        chew_shortest_cycle, chew_hurry_cost: In periods; and the cost for each period that one falls short.
+        chew_pause_cycles, chew_restart_cost: The periods from which a gap is a pause; and a pause's cost.
+        chew_cut_tolerance: In cycles, how nearly the ends of a cut stretch must add up to a whole one.
+        paper_band_hz: The pass band of the glasses paper's counter, from the paper.
+        paper_prominence: Of its peaks, in standard deviations of that band.
+    """
+
+    chew_prominence: float = 0.15
+    chew_min_swing: float = 0.2
+    chew_peak_cost: float = 0.12
+    chew_rhythm_cost: float = 1.6
+    chew_shortest_cycle: float = 0.8
+    chew_hurry_cost: float = 4.0
+    chew_pause_cycles: float = 1.7
+    chew_restart_cost: float = 0.7
+    chew_cut_tolerance: float = 0.12
+    paper_band_hz: Sequence[float] = (0.5, 3.0)
+    paper_prominence: float = 0.5
 
 
 class Cycles(NamedTuple):
@@ -47,7 +76,7 @@ def moving(trace: np.ndarray) -> np.ndarray:
     return trace[np.ptp(trace, axis=1) > 0]
 
 
-def find_cycles(trace: np.ndarray, is_sound: bool = False) -> Cycles:
+def find_cycles(trace: np.ndarray, settings: ChewSettings, is_sound: bool = False) -> Cycles:
     """`trace` is (channels, time) of chewing at TRACE_RATE, in any units, with a peak at each chew."""
     if trace.shape[1] <= _PERIODS[0] or not len(trace := moving(trace).astype(float)):
         return Cycles(*np.empty((3, 0)))
@@ -57,13 +86,13 @@ def find_cycles(trace: np.ndarray, is_sound: bool = False) -> Cycles:
     signal = weights @ channels / weights.sum()
     frame_periods = _PERIODS[np.tensordot(weights, rhythm, 1).argmax(1)]
 
-    peaks, found = scipy.signal.find_peaks(signal, prominence=0.15, wlen=4 * TRACE_RATE)
+    peaks, found = scipy.signal.find_peaks(signal, prominence=settings.chew_prominence, wlen=4 * TRACE_RATE)
     sizes = ((signal[peaks] + found["prominences"] / 2) / 2.5).clip(0, 1.5)
-    is_real = _has_movement(trace[weights.argmax()], peaks)
+    is_real = _has_movement(trace[weights.argmax()], peaks, settings.chew_min_swing)
     peaks, sizes = peaks[is_real], sizes[is_real]
     centres = np.arange(len(frame_periods)) * _FRAME_HOP + _FRAME / 2
     periods = np.interp(peaks, centres, scipy.ndimage.median_filter(frame_periods, 3, mode="nearest"))
-    kept = _best_chain(peaks.tolist(), sizes.tolist(), periods.tolist())
+    kept = _best_chain(peaks.tolist(), sizes.tolist(), periods.tolist(), settings)
     return Cycles(peaks[kept] / TRACE_RATE, periods[kept] / TRACE_RATE, sizes[kept].clip(max=1))
 
 
@@ -78,12 +107,12 @@ def _levelled(trace: np.ndarray) -> np.ndarray:
     return channels / np.sqrt(size**2 + floor + 1e-300)
 
 
-def _has_movement(channel: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+def _has_movement(channel: np.ndarray, peaks: np.ndarray, min_swing: float) -> np.ndarray:
     """The filter rings on into a pause, so a peak must also stand in the unfiltered signal."""
     if not len(peaks):
         return np.zeros(0, bool)
     swing = scipy.ndimage.morphological_gradient(channel, TRACE_RATE * 2 // 5)[peaks]
-    return swing > 0.2 * scipy.ndimage.percentile_filter(swing, 70, 15)
+    return swing > min_swing * scipy.ndimage.percentile_filter(swing, 70, 15)
 
 
 def _rhythm(channels: np.ndarray, prior: _Prior) -> np.ndarray:
@@ -101,24 +130,29 @@ def _rhythm_weights(rhythm: np.ndarray) -> np.ndarray:
     return rhythm.max(2).mean(1).clip(0.01) ** 2
 
 
-def _best_chain(peaks: list[int], sizes: list[float], periods: list[float]) -> list[int]:
+def _best_chain(
+    peaks: list[int], sizes: list[float], periods: list[float], settings: ChewSettings
+) -> list[int]:
     """The peaks whose sizes, less a cost for each step off the beat, add up to most."""
     totals: list[float] = []
     previous: list[int] = []
     settled, best_settled = 0, -1  # Peaks so far back that a chain through them has paused.
     for index, (peak, size, period) in enumerate(zip(peaks, sizes, periods, strict=True)):
-        while peak - peaks[settled] > 1.7 * period:
+        while peak - peaks[settled] > settings.chew_pause_cycles * period:
             if best_settled < 0 or totals[settled] > totals[best_settled]:
                 best_settled = settled
             settled += 1
-        options = [(0.0, -1)] + ([(totals[best_settled] - _RESTART_COST, best_settled)] if settled else [])
+        options = [(0.0, -1)]
+        if settled:
+            options.append((totals[best_settled] - settings.chew_restart_cost, best_settled))
         for before in range(settled, index):
             beats = (peak - peaks[before]) / period
             # A cycle can be drawn out, but hardly hurried.
-            cost = _RHYTHM_COST * math.log(beats) ** 2 + _HURRY_COST * max(0, _SHORTEST_CYCLE - beats)
+            cost = settings.chew_hurry_cost * max(0, settings.chew_shortest_cycle - beats)
+            cost += settings.chew_rhythm_cost * math.log(beats) ** 2
             options.append((totals[before] - cost, before))
         total, before = max(options)
-        totals.append(total + size - _PEAK_COST)
+        totals.append(total + size - settings.chew_peak_cost)
         previous.append(before)
     chain = []
     index = int(np.argmax(totals)) if totals else -1
@@ -153,7 +187,7 @@ def principal_motion(trace: np.ndarray) -> np.ndarray:
     return (np.copysign(1, np.sum((direction @ channels) ** 3)) * direction @ (trace * scale))[None]
 
 
-def whole_cycles(cycles: Cycles, duration_s: float) -> np.ndarray:
+def whole_cycles(cycles: Cycles, duration_s: float, tolerance: float) -> np.ndarray:
     """The chew times of a stretch that was cut out of chewing: one for each whole cycle that fits.
 
     What lies before the first peak and after the last makes one more cycle only if it adds up to one.
@@ -163,8 +197,8 @@ def whole_cycles(cycles: Cycles, duration_s: float) -> np.ndarray:
         return times
     first, last = np.median(np.diff(times[:6])), np.median(np.diff(times[-6:]))
     head, tail = times[0] / first, (duration_s - times[-1]) / last
-    if head + tail < 1 - _CUT_TOLERANCE:
+    if head + tail < 1 - tolerance:
         return times[1:] if head < tail else times[:-1]
-    if head + tail > 2 - _CUT_TOLERANCE and max(head, tail) < 1 + _CUT_TOLERANCE:
+    if head + tail > 2 - tolerance and max(head, tail) < 1 + tolerance:
         return np.insert(times, 0, max(times[0] - first, 0))
     return times

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from chew_hub.decoding.cycles import TRACE_RATE, find_cycles, sound_envelope
+from chew_hub.decoding.cycles import TRACE_RATE, ChewSettings, find_cycles, sound_envelope
 from chew_hub.signal.filters import band_pass
 from chew_hub.signal.gaps import true_runs
 
@@ -44,7 +44,7 @@ def find_chew_sounds(sound: np.ndarray, sampling_rate: int) -> Stretches:
         return _around(_loud_moments(level_db, _CHEWS_APART_S, 15), CHEW_HALF_S, duration_s)
     whole = sound[: len(sound) - len(sound) % (sampling_rate // TRACE_RATE)]
     envelope = np.pad(sound_envelope(whole[None], sampling_rate), TRACE_RATE // 4, "minimum")
-    times = find_cycles(envelope[None], is_sound=True).times - 0.25 + 0.5 / TRACE_RATE
+    times = find_cycles(envelope[None], ChewSettings(), is_sound=True).times - 0.25 + 0.5 / TRACE_RATE
     times = times[(times >= 0) & (times < duration_s)]
     is_audible = level_db[(times * _FRAME_RATE).astype(int)] > np.quantile(level_db, 0.05) + 3
     return _around(times[is_audible], CHEW_HALF_S, duration_s)

@@ -1,32 +1,62 @@
-"""From a recording's encoded windows to their labels and scores."""
+"""From each window's scores to its label."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from chew_hub.models.configuration import MISSING, OTHER, WindowClassifierConfig
-from chew_hub.models.modeling import Encoding
+from chew_hub.result import MISSING, OTHER
 from chew_hub.signal.gaps import runs, true_runs
 from chew_hub.signal.hmm import viterbi
 
-# No window is so sure that it can outvote both of its neighbours.
-_SUREST_LOGIT = 6.0
-_LONGEST_PAUSE = 12  # Windows.
+
+class WindowScores(NamedTuple):
+    """What a model makes of each window. A window is `other`, or active and of some kind: a side, a food."""
+
+    usable: np.ndarray  # (windows,) whether there was anything to judge it by
+    gate: np.ndarray  # (windows,) log-odds of active against other
+    kinds: np.ndarray  # (windows, kinds) logits
+    kind_known: np.ndarray  # (windows,) whether those say anything
 
 
-class Evidence(NamedTuple):
-    """What is kept of each window: a few numbers, however long the recording."""
+@dataclass(kw_only=True, repr=False)
+class WindowSettings:
+    """How `decode` labels windows.
 
-    usable: np.ndarray
-    gate: np.ndarray
-    kinds: np.ndarray
-    kind_known: np.ndarray
+    Args:
+        kind_threshold: The probability from which a kind is named.
+        neighbour_weight: How much each adjacent window counts towards a window's label, from 0 to 1.
+        gate_offset: Log-odds added to the gate, where training saw more activity than a day holds.
+        gate_floor: The lowest log-odds that one window counts for. Raise it where activity has pauses.
+        surest_logit: The most log-odds that it counts for, so that it cannot outvote both its neighbours.
+        gate_switch_cost, kind_switch_cost: The log-odds of evidence that a change of label must be worth.
+            Above 0, labels come in runs, and a run's kind is named or not as a whole.
+        longest_pause_windows: In a run, so many windows in a row of unknown kind take the run's.
+        live_windows, live_run_windows: Live, how many windows are seen after one and before it, before its
+            label is final: without runs, and with them.
+        live_peak_slack_s, live_same_peak: Live, how far a chew's peak may move as more is seen; and the share
+            of its period within which it is the one already told.
+    """
 
-    @classmethod
-    def of(cls, encoding: Encoding, usable: np.ndarray) -> "Evidence":
-        gate, kinds = (values.float().cpu().numpy() for values in (encoding.gate, encoding.kinds))
-        return cls(usable, gate, kinds, encoding.cue_mask.any(1).cpu().numpy())
+    kind_threshold: float = 0.5
+    neighbour_weight: float = 0.0
+    gate_offset: float = 0.0
+    gate_floor: float = -6.0
+    surest_logit: float = 6.0
+    gate_switch_cost: float = 0.0
+    kind_switch_cost: float = 0.0
+    longest_pause_windows: int = 12
+    live_windows: Sequence[int] = (2, 20)
+    live_run_windows: Sequence[int] = (24, 120)
+    live_peak_slack_s: float = 0.3
+    live_same_peak: float = 0.55
+
+    @property
+    def ahead_and_behind(self) -> Sequence[int]:
+        """The windows around one that its live label rests on."""
+        return self.live_run_windows if self.gate_switch_cost or self.kind_switch_cost else self.live_windows
 
 
 def _smoothed(values: np.ndarray, counted: np.ndarray, neighbour_weight: float) -> np.ndarray:
@@ -45,25 +75,27 @@ def _in_runs(logits: np.ndarray, switch_cost: float) -> np.ndarray:
     return scipy.special.softmax(logits, axis=1)
 
 
-def decode(evidence: Evidence, config: WindowClassifierConfig) -> tuple[np.ndarray, np.ndarray]:
-    """Each window's label, and that label's probability (0 for `missing`)."""
-    gate = (evidence.gate + config.gate_offset).clip(config.gate_floor, _SUREST_LOGIT)
-    gate = _smoothed(gate[:, None], evidence.usable, config.neighbour_weight)
+def decode(
+    scores: WindowScores, settings: WindowSettings, kind_names: Sequence[str], unclear_label: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each window's label and its probability. An active window of no clear kind gets `unclear_label`."""
+    gate = (scores.gate + settings.gate_offset).clip(settings.gate_floor, settings.surest_logit)
+    gate = _smoothed(gate[:, None], scores.usable, settings.neighbour_weight)
     active = np.zeros(len(gate))
-    active[evidence.usable] = _in_runs(gate[evidence.usable] * [0, 1], config.gate_switch_cost)[:, 1]
+    active[scores.usable] = _in_runs(gate[scores.usable] * [0, 1], settings.gate_switch_cost)[:, 1]
     is_active = active > 0.5
-    known = is_active & evidence.kind_known
-    logits = (evidence.kinds - evidence.kinds.max(1, keepdims=True)).clip(-_SUREST_LOGIT)
-    logits, kinds = _smoothed(logits, known, config.neighbour_weight), np.zeros(logits.shape)
+    known = is_active & scores.kind_known
+    logits = (scores.kinds - scores.kinds.max(1, keepdims=True)).clip(-settings.surest_logit)
+    logits, kinds = _smoothed(logits, known, settings.neighbour_weight), np.zeros(logits.shape)
     told = known.copy()
-    if config.kind_switch_cost:  # A short pause takes the kind of its run.
+    if settings.kind_switch_cost:  # A short pause takes the kind of its run.
         for first, last in true_runs(is_active & ~known):
-            told[first:last] = last - first <= _LONGEST_PAUSE
+            told[first:last] = last - first <= settings.longest_pause_windows
     for first, last in true_runs(told):
         if known[first:last].any():
-            kinds[first:last] = _in_runs(logits[first:last], config.kind_switch_cost)
-    is_clear = kinds.max(1) > config.kind_threshold
-    cases = [~evidence.usable, is_clear, is_active]
-    named = np.array(config.kinds)[kinds.argmax(1)]
-    labels = np.select(cases, [MISSING, named, config.unclear_label], OTHER)
+            kinds[first:last] = _in_runs(logits[first:last], settings.kind_switch_cost)
+    is_clear = kinds.max(1) > settings.kind_threshold
+    cases = [~scores.usable, is_clear, is_active]
+    named = np.array(kind_names)[kinds.argmax(1)]
+    labels = np.select(cases, [MISSING, named, unclear_label], OTHER)
     return labels, np.select(cases, [0.0, active * kinds.max(1), active], 1 - active)

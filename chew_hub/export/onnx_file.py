@@ -15,17 +15,25 @@ import onnxruntime
 import onnxscript.optimizer
 import torch
 
+from chew_hub.decoding.frames import FRAME_RATE
 from chew_hub.export.graphs import SpeechGraph, WindowGraph
-from chew_hub.models.speech import FRAME_RATE, SpeechEatingConfig
+from chew_hub.models.speech import SpeechEatingConfig
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.recording import Recording, Stream
 from chew_hub.sensors.inputs import Rates, rate_of
 from chew_hub.sensors.layout import Channels
 from chew_hub.sensors.units import GRAVITY, quantity_of
+from chew_hub.task import TASKS
 from chew_hub.writing import atomically
 
 _TOLERANCE = 0.02  # Of a probability.
 _DECODING = ("kind_threshold", "gate_offset", "event_threshold", "vocabulary", "blank_id")
+
+
+def _stable_sort(values: Any, stable: bool = True, dim: int = -1, descending: bool = False) -> Any:
+    """The exporter has no stable sort, though ONNX's TopK keeps ties in order."""
+    size: Any = onnxscript.opset18.Constant(value_ints=[values.shape[dim]])
+    return onnxscript.opset18.TopK(values, size, axis=dim, largest=descending)
 
 
 def export_onnx(
@@ -67,7 +75,13 @@ def export_onnx(
         expected = [graph.eval()(*map(torch.from_numpy, trial.values())) for trial in trials]
         logging.getLogger("torch.onnx").setLevel(logging.ERROR)
         program = torch.onnx.export(
-            graph, tensors, input_names=list(inputs), output_names=outputs, verbose=False, optimize=False
+            graph,
+            tensors,
+            input_names=list(inputs),
+            output_names=outputs,
+            verbose=False,
+            optimize=False,
+            custom_translation_table={torch.ops.aten.sort.stable: _stable_sort},
         )
     assert program is not None
     # The full optimiser takes a tiny constant for zero, and so removes what keeps silence from giving NaN.
@@ -135,10 +149,9 @@ def _facts(pipe: RecordingPipeline, recording: Recording) -> dict[str, Any]:
             name: {"sampling_rate": s.sampling_rate, "channels": s.channels, "units": s.units}
             for name, s in recording.streams.items()
         },
+        **TASKS[pipe.task].export_facts(config),
         **{name: getattr(config, name) for name in _DECODING if hasattr(config, name)},
     }
     if isinstance(config, SpeechEatingConfig):
         return facts | {"frame_rate": FRAME_RATE, "context_s": config.context_s}
-    if pipe.task == "chewing-side":
-        facts["sides_withheld"] = not config.knows_real_kinds
     return facts | {name: getattr(extractor, name) for name in ("window_s", "hop_s", "context_s")}

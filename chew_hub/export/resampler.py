@@ -16,6 +16,8 @@ _MOST_PHASES = 640
 
 
 class Resampler(nn.Module):
+    """Does what `resample` does to `length` samples at `sampling_rate` Hz."""
+
     kernel: torch.Tensor
 
     def __init__(self, length: int, sampling_rate: float, resample: Callable[[Stream], Stream]) -> None:

@@ -6,5 +6,7 @@ import evaluate
 
 
 class OfflineMetric(evaluate.Metric):
+    """A metric that keeps its inputs in memory."""
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**{"keep_in_memory": True} | kwargs)

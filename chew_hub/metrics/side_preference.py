@@ -38,6 +38,8 @@ def _autocorrelation_time(series: np.ndarray) -> float:
 
 
 class ObservedShare(NamedTuple):
+    """The mean and the central 90% of the share seen on one side, from 0 to 1."""
+
     mean: float
     low: float
     high: float

@@ -1,5 +1,7 @@
 """The models, one folder each, registered with the transformers Auto classes."""
 
+from typing import Any
+
 from transformers import (
     AutoConfig,
     AutoFeatureExtractor,
@@ -23,7 +25,7 @@ from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
 from chew_hub.models.jaw_rhythm import JawRhythmConfig, JawRhythmFeatureExtractor, JawRhythmForChewing
 from chew_hub.models.joint_ctc import JointCtcConfig, JointCtcForSpeechEating
 from chew_hub.models.oco_net import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewing
-from chew_hub.models.speech import SpeechEatingFeatureExtractor
+from chew_hub.models.speech import SpeechEatingFeatureExtractor, SpeechEatingModel
 from chew_hub.models.wrist_net import WristNetConfig, WristNetFeatureExtractor, WristNetForCuisine
 
 MODELS = (
@@ -37,13 +39,15 @@ MODELS = (
     (JointCtcConfig, JointCtcForSpeechEating, SpeechEatingFeatureExtractor),
 )
 
-for config_class, model_class, extractor_class in MODELS:
+
+def register_model(config_class: Any, model_class: Any, extractor_class: Any) -> None:
+    """Lets `pipeline` and the Auto classes load a model's checkpoints."""
     AutoConfig.register(config_class.model_type, config_class)
-    AutoModel.register(config_class, model_class)
-    head = (
-        AutoModelForCTC
-        if extractor_class is SpeechEatingFeatureExtractor
-        else AutoModelForAudioClassification
-    )
-    head.register(config_class, model_class)
     AutoFeatureExtractor.register(config_class, extractor_class)
+    head = AutoModelForCTC if issubclass(model_class, SpeechEatingModel) else AutoModelForAudioClassification
+    for auto_class in (AutoModel, head):
+        auto_class.register(config_class, model_class)
+
+
+for classes in MODELS:
+    register_model(*classes)

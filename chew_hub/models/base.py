@@ -15,6 +15,8 @@ from chew_hub.signal.windows import WindowGrid
 
 
 class ChewHubModel(PreTrainedModel):
+    """A model that loads from safetensors alone, and can be given new labels."""
+
     base_model_prefix = "classifier_base"
     accepts_loss_kwargs = False
 

@@ -57,6 +57,7 @@ def _score_lines(training: dict[str, Any]) -> list[str]:
 
 
 def model_card(model: ChewHubModel, extractor: RecordingFeatureExtractor, task: str) -> str:
+    """The checkpoint's README.md, with its Hub metadata."""
     config = model.config
     training = (
         config.training if config.training and config.training["weights"] == weights_digest(model) else {}

@@ -1,14 +1,13 @@
 """What every checkpoint's config holds, and what a window classifier's adds."""
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from transformers import PreTrainedConfig
 
+from chew_hub.decoding.windows import WindowSettings
+from chew_hub.result import OTHER
+
 CHECKPOINT_FORMAT_VERSION = 1
-CHEWING = "chewing"
-MEAL = "meal"
-OTHER = "other"
-MISSING = "missing"
 
 
 class ChewHubConfig(PreTrainedConfig):
@@ -34,6 +33,10 @@ class ChewHubConfig(PreTrainedConfig):
     training: dict[str, Any] | None = None
     calibration: dict[str, Any] | None = None
 
+    if TYPE_CHECKING:  # transformers makes each config a dataclass, which a type checker cannot see.
+
+        def __init__(self, **settings: Any) -> None: ...
+
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > CHECKPOINT_FORMAT_VERSION:
             raise ValueError(f"this checkpoint has format version {self.format_version}: upgrade chew_hub")
@@ -58,17 +61,11 @@ class ChewHubConfig(PreTrainedConfig):
         return self.to_dict() | blank | {"id2label": dict(enumerate(labels))}
 
 
-class WindowClassifierConfig(ChewHubConfig):
+class WindowClassifierConfig(ChewHubConfig, WindowSettings):
     """A window is `other`, or active and of some kind: a side, a food. The last label is `other`.
 
     Args:
         kinds_from_real_data: Whether real recordings taught the model to tell the kinds apart.
-        kind_threshold: The probability from which a kind is named.
-        neighbour_weight: How much each adjacent window counts towards a window's label.
-        gate_offset: Added to the log-odds of activity, where training saw more of it than a day holds.
-        gate_floor: The lowest log-odds that one window counts for. Raise it where activity has pauses.
-        gate_switch_cost, kind_switch_cost: The log-odds of evidence that a change of label must be worth.
-            Above 0, labels come in runs, and a run's kind is named or not as a whole.
         num_anchors: How many training windows' features the checkpoint keeps, for `calibrate` to hold still.
     """
 
@@ -82,12 +79,6 @@ class WindowClassifierConfig(ChewHubConfig):
     min_take_separation: ClassVar[float] = 0.0
 
     kinds_from_real_data: bool = False
-    kind_threshold: float = 0.5
-    neighbour_weight: float = 0.0
-    gate_offset: float = 0.0
-    gate_floor: float = -6.0
-    gate_switch_cost: float = 0.0
-    kind_switch_cost: float = 0.0
     num_anchors: int = 0
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import torch
 
-from chew_hub.models.configuration import OTHER, WindowClassifierConfig
+from chew_hub.models.configuration import WindowClassifierConfig
+from chew_hub.result import OTHER
 
 UNKNOWN_FOOD = "unknown_food"
 UNWORN_LOGIT = -8.0

@@ -6,8 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from chew_hub.models.configuration import CHEWING, OTHER, WindowClassifierConfig
+from chew_hub.decoding.cycles import ChewSettings
+from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.models.feature_extraction import Span
+from chew_hub.result import CHEWING, OTHER
 from chew_hub.sensors.devices import SIDES
 from chew_hub.signal.arrays import Array, library_of
 
@@ -15,10 +17,20 @@ from chew_hub.signal.arrays import Array, library_of
 PARTS = {"mic": 2, "bone": 1, "imu": 2, "pressure": 1, "ppg": 1}
 
 
-class ChewingSideConfig(WindowClassifierConfig):
+class ChewingSideConfig(WindowClassifierConfig, ChewSettings):
+    """The config of any chewing-side model.
+
+    Args:
+        min_sided_s: With less chewing that has a side, the side measures are withheld.
+        min_switch_windows: A change of side must last this long. One window holds too few chews.
+    """
+
     default_labels: ClassVar[tuple[str, ...]] = (*SIDES, OTHER)
     unclear_label: ClassVar[str] = CHEWING
     min_take_separation: ClassVar[float] = 3.5
+
+    min_sided_s: float = 30.0
+    min_switch_windows: int = 2
 
 
 def _varying(span: Span, name: str) -> Array:

@@ -1,6 +1,6 @@
 """The base of every window classifier's feature extractor: resampling, and cutting into windows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -31,7 +31,7 @@ class Excerpt:
     """One stream over a span of windows, at the model's rate and with its gaps bridged.
 
     `samples` holds the supplied channels only, and `slots` their places in the layout. `present` and
-    `varying` cover every channel of the layout. They are tensors on export, and otherwise arrays.
+    `varying` cover every channel of the layout. They may be arrays or tensors.
     """
 
     samples: Array  # (channels, time), with the extractor's context on both sides
@@ -39,7 +39,6 @@ class Excerpt:
     slots: list[int]
     present: Array  # (windows, slots): the window holds nearly all its samples
     varying: Array  # (windows, slots, parts): present, and that part of the window is not flat
-    raw: Array | None = None  # On export, the samples before resampling.
 
     @property
     def live(self) -> Array:
@@ -70,6 +69,8 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
     windows_per_span: ClassVar[int] = 64
     # Seconds at each end of a window that its training label need not cover.
     label_margin_s: ClassVar[float] = 0.0
+    # By name, a window's shape of each input that `extract` leaves out where its sensor is absent.
+    optional_shapes: ClassVar[Mapping[str, tuple[int, ...]]] = {}
 
     def __init__(self, sampling_rates: dict[str, int], window_s: float, hop_s: float, **kwargs: Any) -> None:
         super().__init__(sampling_rates, **kwargs)
@@ -82,6 +83,11 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
     def extract(self, span: Span, device: torch.device) -> Features:
         """The model's inputs for each window, with `usable`: whether there is anything to judge it by."""
         raise NotImplementedError
+
+    def extract_whole(self, span: Span) -> Features:
+        """On the CPU, and with zeros for absent sensors, so that any recordings' windows make a batch."""
+        zeros = {name: torch.zeros(len(span.windows), *shape) for name, shape in self.optional_shapes.items()}
+        return zeros | self.extract(span, torch.device("cpu"))
 
     def for_wearer(self, recordings: Iterable[Recording]) -> Self:
         """The extractor with any per-wearer statistics that it lacks taken from prepared `recordings`."""
@@ -108,7 +114,7 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
         """Every window of one recording, as a batch for the model."""
         recording = self.prepare(inputs, sampling_rate, channels, units)
         extractor = self.for_wearer([recording])
-        batches = [extractor.extract(span, torch.device("cpu")) for span in self.spans(recording)]
+        batches = [extractor.extract_whole(span) for span in self.spans(recording)]
         joined = {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
         return BatchFeature(joined, tensor_type=return_tensors)
 
@@ -156,7 +162,6 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
         samples: Array,
         inside: slice,
         absent: np.ndarray | None = None,
-        raw: Array | None = None,
     ) -> Excerpt:
         size, hop = self.window_shape(name)
         layout = stream.channels if self.layout[name].takes_any else self.layout[name].channels
@@ -176,4 +181,4 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
         present, varying = (
             in_slots(flags, slots, len(layout), 1) for flags in (present, varying & present[..., None])
         )
-        return Excerpt(samples, inside, slots, present, varying, raw)
+        return Excerpt(samples, inside, slots, present, varying)

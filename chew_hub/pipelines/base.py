@@ -1,22 +1,22 @@
-"""What every task shares: taking one input or many, the frame of a result, and saving."""
+"""What every task shares: taking one input, many or a live one, and saving."""
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import torch
 from transformers import Pipeline
 
 from chew_hub.hub import CARD, is_owners_card, upload
 from chew_hub.models.cards import model_card
 from chew_hub.models.configuration import ChewHubConfig
-from chew_hub.pipelines.chunks import Feed
+from chew_hub.pipelines.analysis import Analysis
+from chew_hub.pipelines.chunks import GrowingRecording
 from chew_hub.readers import read
 from chew_hub.recording import Recording
-from chew_hub.result import Result, rounded
+from chew_hub.result import Result
 from chew_hub.sensors.inputs import rate_of
 from chew_hub.writing import write_text
 
@@ -25,14 +25,24 @@ _INPUT_OPTIONS = ("sampling_rate", "channels", "units")
 _LOADING_OPTIONS = ("local_files_only",)
 
 
+class Option(NamedTuple):
+    """An option of a task's own, which goes to its `Analysis`.
+
+    The command line offers it as `flag`, if it has one. `parse` reads its value; without one it sets False.
+    """
+
+    name: str
+    flag: str = ""
+    help: str = ""
+    parse: Callable[[str], Any] | None = None
+
+
 class RecordingPipeline(Pipeline):
-    """Subclasses implement `_forward` and `postprocess`."""
+    """Subclasses name the configs that they take, their `Analysis`, and any options of their own."""
 
     config_class: ClassVar[type[ChewHubConfig]]
-    # Its `advance` makes the updates of `stream`.
-    follower_class: ClassVar[Any]
-    # The task's own options, which go to `_forward`.
-    own_options: ClassVar[tuple[str, ...]] = ()
+    analysis_class: ClassVar[type[Analysis]]
+    own_options: ClassVar[tuple[Option, ...]] = ()
     _load_feature_extractor = True
     _load_processor = _load_image_processor = _load_video_processor = _load_tokenizer = False
 
@@ -54,7 +64,7 @@ class RecordingPipeline(Pipeline):
         reading, running = self._options(options, batch_size)
 
         def run(one: Any) -> Result:
-            return self.run_single(one, reading, running, {})
+            return self._forward(self.preprocess(one, **reading), **running)
 
         if isinstance(inputs, Iterator):
             return map(run, inputs)
@@ -69,29 +79,33 @@ class RecordingPipeline(Pipeline):
         of all that is final so far. Takes the options of a call. `stream_delay_s` gives the delay.
         """
         reading, running = self._options(options, batch_size)
-        return self._updates(
-            chunks, Feed(self.feature_extractor, **reading), self.follower_class(self, **running)
-        )
+        growing = GrowingRecording(self.feature_extractor, **reading)
+        return _updates(chunks, growing, self._analysis(is_live=True, **running))
 
     def stream_delay_s(self, **options: Any) -> float:
         """The most that `stream` must hear after the end of a window or an event before it reports it."""
-        return self.follower_class(self, **self._options(options)[1]).delay_s
+        return self._analysis(is_live=True, **self._options(options)[1]).delay_s
 
-    def _updates(self, chunks: Iterable[Any], feed: Feed, follower: Any) -> Iterator[Result]:
-        advance, wanted_s = torch.inference_mode()(follower.advance), follower.wanted_s
-        for chunk in chunks:
-            feed.add(chunk)
-            if feed.duration_s >= wanted_s:
-                update = advance(feed.recording(), feed.duration_s)
-                feed.forget(follower.needed_from_s)
-                wanted_s = follower.wanted_s
-                yield update
-        yield advance(feed.recording(), None)
+    def analyse_prepared(self, recording: Recording, **options: Any) -> Result:
+        """The result of a recording that `preprocess` gave. Takes the task's own options."""
+        return self._forward(recording, **self._options(options)[1])
+
+    def _analysis(self, **options: Any) -> Any:
+        return self.analysis_class(self.task, self.model, self.feature_extractor, **options)
+
+    def _forward(self, recording: Recording, **options: Any) -> Result:
+        with self.device_placement():
+            return self._analysis(**options).finish(recording)
+
+    def postprocess(self, result: Result) -> Result:
+        return result
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        # This raises where a file is in the way; the base class would only log it.
+        """Writes the weights, the configs and a card into a folder. `kwargs` go to the model's own method."""
+        # The base class would write code into the checkpoint, and only log that a file is in the way.
         Path(save_directory).mkdir(parents=True, exist_ok=True)
-        super().save_pretrained(os.fspath(save_directory), **kwargs)
+        self.model.save_pretrained(os.fspath(save_directory), **kwargs)
+        self.feature_extractor.save_pretrained(os.fspath(save_directory))
         if not is_owners_card(card := Path(save_directory, CARD)):
             write_text(card, model_card(self.model, self.feature_extractor, self.task))
 
@@ -102,9 +116,8 @@ class RecordingPipeline(Pipeline):
             return upload(folder, repo_id, "model", private, **options)
 
     def calibrate(self, takes: Mapping[str, Any], **options: Any) -> Self:
-        raise ValueError(
-            f"{self.task} has no calibration; fine-tune it on your recordings with `chew-hub train`"
-        )
+        """Refuses, in a task that cannot be adapted to one wearer."""
+        raise ValueError(f"this {self.task} model has no calibration; fine-tune it with `chew-hub train`")
 
     def _options(
         self, options: dict[str, Any], batch_size: int | None = None
@@ -114,47 +127,40 @@ class RecordingPipeline(Pipeline):
         size = self._batch_size if batch_size is None else batch_size
         if size is not None and size < 1:
             raise ValueError(f"batch_size must be at least 1, not {size}")
-        return self._preprocess_params | reading, self._forward_params | running | {"size": size}
+        return self._preprocess_params | reading, self._forward_params | running | {"batch_size": size}
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
-        known = (*_INPUT_OPTIONS, *self.own_options)
+        own = [option.name for option in self.own_options]
+        known = (*_INPUT_OPTIONS, *own)
         if unknown := options.keys() - {*known, *_LOADING_OPTIONS}:
             raise TypeError(f"unknown option {min(unknown)!r}; expected {', '.join(known)} or batch_size")
         return tuple(
             {name: options[name] for name in names if options.get(name) is not None}
-            for names in (_INPUT_OPTIONS, self.own_options, ())
+            for names in (_INPUT_OPTIONS, own, ())
         )
 
-    def get_inference_context(self) -> Any:
-        return torch.inference_mode
-
     def preprocess(self, inputs: Any, **options: Any) -> Recording:
+        """One input as a recording of the streams that the model reads. Takes a call's input options."""
         if isinstance(inputs, str | os.PathLike):
             first = next(iter(self.feature_extractor.layout))
             inputs = read(inputs, sampling_rate=rate_of(options.get("sampling_rate"), first))
         return self.feature_extractor.prepare(inputs, **options)
 
-    def result(self, recording: Recording, parts: Result, missing_s: float, summary: Result) -> Result:
-        """`parts` holds the windows, segments and events."""
-        config = self.model.config
-        return {
-            **parts,
-            "summary": {
-                "duration_s": rounded(recording.duration_s),
-                "missing_s": missing_s,
-                **summary,
-                "notes": list(recording.notes),
-            },
-            "model": {
-                "name": config.display_name,
-                "trained_on": config.trained_on,
-                "calibrated": config.calibration is not None,
-                "calibration_score": (config.calibration or {}).get("score"),
-            },
-        }
+
+def _updates(chunks: Iterable[Any], growing: GrowingRecording, analysis: Analysis) -> Iterator[Result]:
+    wanted_s = analysis.wanted_s
+    for chunk in chunks:
+        growing.add(chunk)
+        if growing.duration_s >= wanted_s:
+            update = analysis.push(growing.recording(), growing.duration_s)
+            growing.forget(analysis.needed_from_s)
+            wanted_s = analysis.wanted_s
+            yield update
+    yield analysis.finish(growing.recording())
 
 
 def is_many(inputs: Any) -> bool:
+    """Whether `inputs` is a list or a data set of recordings, and not one recording's samples."""
     if isinstance(inputs, list | tuple):
         return not inputs or not isinstance(inputs[0], list | tuple | int | float | np.number)
     return hasattr(inputs, "column_names")

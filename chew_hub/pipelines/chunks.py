@@ -76,7 +76,9 @@ class _Samples:
             self._blocks.popleft()
 
 
-class Feed:
+class GrowingRecording:
+    """Takes chunks for `extractor`. The other arguments are those of a pipeline's call."""
+
     def __init__(
         self,
         extractor: RecordingFeatureExtractor,

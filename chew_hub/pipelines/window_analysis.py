@@ -1,129 +1,200 @@
-"""A window-labelling task on a recording that is still growing."""
+"""The analysis of every task that labels windows."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import numpy as np
+import torch
 
-from chew_hub.decoding.chews import Chew
-from chew_hub.models.configuration import MISSING, OTHER
-from chew_hub.pipelines.window_scores import Gathered
+from chew_hub.decoding.chews import Peak
+from chew_hub.decoding.cycles import TRACE_RATE
+from chew_hub.decoding.timeline import Timeline
+from chew_hub.decoding.windows import WindowScores, decode
+from chew_hub.models.feature_extraction import Features, Span
+from chew_hub.pipelines.analysis import Analysis
+from chew_hub.pipelines.window_scores import ScoredSpan, joined_from
 from chew_hub.recording import Recording
-from chew_hub.result import Result, Timeline, Totals
+from chew_hub.result import CHEW, MISSING, OTHER, Event, Parts, Segment, Summary, ratio
 from chew_hub.signal.windows import WindowGrid
 
-if TYPE_CHECKING:
-    from chew_hub.pipelines.windows import WindowPipeline
-
-# Windows seen after one before it is final, and before it: with labels in runs, and without.
-_AHEAD_AND_BEHIND = {True: (24, 120), False: (2, 20)}
 # Samples at the model's rate that a resampler needs after the last one used, and at most before the first.
 _RESAMPLING_AHEAD, _RESAMPLING_BEHIND = 48, 800
-_LONGEST_SEGMENT_S, _MOST_SIDES = 4 * 3600, 86_400
-# A chew's peak moves a little as more is seen, and must then be neither lost nor told twice.
-_CHEW_SLACK_S, _SAME_CHEW = 0.3, 0.55
+# Live, a segment is closed after this long, so that memory is bounded.
+_LONGEST_SEGMENT_S = 4 * 3600
 
 
-class WindowFollower:
-    def __init__(self, pipe: "WindowPipeline", size: int | None = None) -> None:
-        self.pipe, self.extractor, self.size = pipe, pipe.feature_extractor, size
-        config, self.gathered = pipe.model.config, Gathered(pipe)
-        self.ahead, self.behind = _AHEAD_AND_BEHIND[bool(config.gate_switch_cost or config.kind_switch_cost)]
+class WindowAnalysis(Analysis):
+    """A task's subclass implements `summary`, and may replace `segments`; for events, `trace` and `peaks`."""
+
+    # Live, the windows that become final together. It is fixed, so the chunks' size makes no difference.
+    live_step: ClassVar[int] = 2
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._ahead, self._behind = self.config.ahead_and_behind
         slowest = min(self.extractor.sampling_rates.values())
         self._after_s = self.extractor.context_s + _RESAMPLING_AHEAD / slowest
         self._before_s = self.extractor.context_s + _RESAMPLING_BEHIND / slowest
-        self.final, self.totals, self._last_chew_s = 0, Totals(), -np.inf
+        self._spans: list[ScoredSpan] = []
+        self._scored, self._final, self._last_active, self._last_peak_s = 0, 0, -1, -np.inf
+        self._has_signal: dict[str, np.ndarray] = {}
         self._moments: dict[str, np.ndarray] = {}
-        # The final windows and chews whose segment may yet go on.
+        self._standardised_by = ""
+        # The final windows and peaks whose segment may yet go on.
         self._open_labels: list[str] = []
         self._open_scores: list[float] = []
-        self._open_chews: list[Chew] = []
-        self._last_active = -1
+        self._open_peaks: list[Peak] = []
+
+    def trace(self, span: Span, features: Features) -> dict[str, np.ndarray]:
+        """Signals at TRACE_RATE over the span, with time last. `features` has any `tracks` of the model's."""
+        return {}
+
+    def peaks(self, recording: Recording, timeline: Timeline) -> list[Peak]:
+        """The events in the timeline's traces."""
+        return []
+
+    def event(self, peak: Peak) -> Event:
+        """A peak as a result lists it."""
+        return peak.event(CHEW)
+
+    def segments(self, timeline: Timeline, peaks: list[Peak]) -> list[Segment]:
+        """The segments of final windows."""
+        return timeline.segments(*self.config.kinds, self.config.unclear_label)
+
+    def on_final(self, timeline: Timeline) -> None:
+        """Sees each window once, when its label is final."""
+        lengths = np.diff(timeline.grid.edges)
+        for label in set(timeline.labels.tolist()):
+            self.seconds_by_label[label] += lengths[timeline.labels == label].sum()
+
+    @property
+    def settling_s(self) -> float:
+        """Live, how long after its last window a segment could still go on."""
+        return 0
+
+    def chewing_summary(self) -> Summary:
+        """The measures of the tasks that count chews."""
+        chewing_s, count = self.seconds(*self.config.chewing_labels), self.event_counts[CHEW]
+        summary = {"chewing_s": chewing_s, "chew_count": count, "chewing_rate_hz": ratio(count, chewing_s)}
+        by_label = {kind: self.seconds(kind) for kind in self.config.kinds}
+        return summary | ({"label_s": by_label} if self.config.has_new_kinds else {})
 
     @property
     def delay_s(self) -> float:
-        return (self.pipe.live_step + self.ahead - 1) * self.extractor.hop_s + self._after_s
+        return (self.live_step + self._ahead - 1) * self.extractor.hop_s + self._after_s
 
     @property
     def wanted_s(self) -> float:
-        return self.final * self.extractor.hop_s + self.extractor.window_s + self.delay_s
+        return self._final * self.extractor.hop_s + self.extractor.window_s + self.delay_s
 
     @property
     def needed_from_s(self) -> float:
-        return self.gathered.count * self.extractor.hop_s - self._before_s
+        return self._scored * self.extractor.hop_s - self._before_s
 
-    def advance(self, recording: Recording, reached_s: float | None) -> Result:
-        """What has become final with samples up to `reached_s`; or, with None, all that is left."""
-        extractor, grid = self.extractor, self.extractor.grid(recording)
-        count = len(
+    def notes(self, recording: Recording) -> list[str]:
+        notes = []
+        if self._standardised_by:
+            notes = [f"standardised by {self._standardised_by}; calibrate to use the wearer's own statistics"]
+        for name, stream in recording.streams.items():
+            if dead := np.array(stream.channels)[~self._has_signal[name]].tolist():
+                notes.append(f"{name}: no signal in {', '.join(dead)}")
+        return list(recording.with_notes(*notes).notes)
+
+    def advance(self, recording: Recording, reached_s: float | None) -> Parts:
+        grid = self.extractor.grid(recording)
+        ready = (
             grid if reached_s is None else WindowGrid(reached_s - self._after_s, grid.window_s, grid.hop_s)
         )
-        parts: Result = {"windows": [], "segments": [], "events": []}
-        for span in extractor.spans(recording, self.size, range(self.gathered.count, count)):
-            self._moments = {
-                name: own + self._moments.get(name, 0) for name, own in extractor.moments(span).items()
-            }
-            self.gathered.add(span, extractor.with_moments(self._moments))
-            # At the end of the stream, the last windows are settled together.
-            known = self.gathered.count if reached_s else min(self.gathered.count, count - 1)
-            while (stop := self.final + self.pipe.live_step) + self.ahead <= known:
-                self._settle(recording, grid, stop, stop + self.ahead, parts)
+        parts: Parts = {"windows": [], "segments": [], "events": []}
+        for _ in self._score(recording, len(ready)):
+            while reached_s and (stop := self._final + self.live_step) + self._ahead <= self._scored:
+                self._settle(recording, grid, stop, stop + self._ahead, parts)
         if reached_s is None:
-            self._settle(recording, grid, count, count, parts)
-        if self._moments:
-            recording = recording.with_notes(
-                "standardised by the stream so far; calibrate to use the wearer's own statistics"
-            )
-        del self.totals.is_left[:-_MOST_SIDES]
-        return self.pipe.summarised(self.gathered.with_notes(recording), parts, self.totals)
+            self._settle(recording, grid, len(grid), len(grid), parts)
+        return parts
 
-    def _settle(self, recording: Recording, grid: WindowGrid, stop: int, seen: int, parts: Result) -> None:
-        around = self.gathered.timeline(recording, grid.part(max(0, self.final - self.behind), seen))
-        own = slice(self.final - around.grid.first, stop - around.grid.first)
-        new = Timeline(recording, grid.part(self.final, stop), around.labels[own], around.scores[own], {})
-        labels, edges, chews = new.labels.tolist(), new.grid.edges, []
+    @torch.inference_mode()
+    def labels(self, recording: Recording) -> np.ndarray:
+        """Just the label of each window of a whole, prepared recording."""
+        grid = self.extractor.grid(recording)
+        list(self._score(recording, len(grid)))
+        return self._decoded(grid).labels
+
+    def _score(self, recording: Recording, stop: int) -> Iterator[None]:
+        """Scores the windows up to `stop`, and pauses after each span."""
+        extractor, device = self.extractor, self.model.device
+        if not self.is_live and (extractor := extractor.for_wearer([recording])) is not self.extractor:
+            self._standardised_by = "this recording alone, which is only fair if its classes are balanced"
+        for span in extractor.spans(recording, self.batch_size, range(self._scored, stop)):
+            if moments := extractor.moments(span):
+                self._moments = {name: own + self._moments.get(name, 0) for name, own in moments.items()}
+                self._standardised_by = "the stream so far"
+            features = extractor.with_moments(self._moments).extract(span, device)
+            scores, tracks = self.model.score(features)
+            traces = self.trace(span, features if tracks is None else features | {"tracks": tracks})
+            self._spans.append(ScoredSpan(span.windows, scores, traces))
+            self._scored = span.windows.stop
+            for name, excerpt in span.excerpts.items():
+                self._has_signal[name] = excerpt.live.max(0)[excerpt.slots] | self._has_signal.get(
+                    name, False
+                )
+            yield
+
+    def _decoded(self, grid: WindowGrid) -> Timeline:
+        """Labels the windows of `grid`, and forgets those before it."""
+        kept = joined_from(grid.first, self._spans, round(grid.hop_s * TRACE_RATE))
+        self._spans, config = [kept], self.config
+        scores = WindowScores._make(values[: len(grid)] for values in kept.scores)
+        return Timeline(grid, *decode(scores, config, config.kinds, config.unclear_label), kept.traces)
+
+    def _settle(self, recording: Recording, grid: WindowGrid, stop: int, seen: int, parts: Parts) -> None:
+        """Makes the windows up to `stop` final, in view of those up to `seen`, and adds them to `parts`."""
+        around = self._decoded(grid.part(max(0, self._final - self._behind), seen))
+        own = slice(self._final - around.grid.first, stop - around.grid.first)
+        new = Timeline(grid.part(self._final, stop), around.labels[own], around.scores[own])
+        labels, peaks = new.labels.tolist(), []
         if is_active := not set(labels) <= {OTHER, MISSING}:
             self._last_active = stop
-        if is_active or self._last_active == self.final:
-            for chew in self.pipe.chews(around):
-                apart_s = _SAME_CHEW * chew.period if chew.time < edges[0] + _CHEW_SLACK_S else 0
-                is_new = chew.time > self._last_chew_s + apart_s
-                if is_new and edges[0] - _CHEW_SLACK_S <= chew.time < edges[-1]:
-                    chews.append(chew)
-            self._last_chew_s = chews[-1].time if chews else self._last_chew_s
-        self.final = stop
+        if is_active or self._last_active == self._final:
+            peaks = self._untold(self.peaks(recording, around), *new.grid.edges[[0, -1]].tolist())
+        self._final = stop
         self._open_labels += labels
         self._open_scores += new.scores.tolist()
-        self._open_chews += chews
-        segments = self._close(recording, grid, len(labels), is_last=stop == seen)
-        self.totals.add(new, segments, len(chews))
+        self._open_peaks += peaks
+        self.on_final(new)
         parts["windows"] += new.windows()
-        parts["events"] += map(self.pipe.event, chews)
-        parts["segments"] += segments
+        parts["events"] += map(self.event, peaks)
+        parts["segments"] += self._close(grid, len(labels), is_last=stop == seen)
 
-    def _close(self, recording: Recording, grid: WindowGrid, added: int, is_last: bool) -> list[Result]:
+    def _untold(self, peaks: list[Peak], start_s: float, end_s: float) -> list[Peak]:
+        slack_s, same_share = self.config.live_peak_slack_s, self.config.live_same_peak
+        untold = [
+            peak
+            for peak in peaks
+            if start_s - slack_s <= peak.time < end_s
+            and peak.time > self._last_peak_s + same_share * peak.period * (peak.time < start_s + slack_s)
+        ]
+        self._last_peak_s = untold[-1].time if untold else self._last_peak_s
+        return untold
+
+    def _close(self, grid: WindowGrid, added: int, is_last: bool) -> list[Segment]:
         """The segments that nothing later can change."""
-        labels, first = self._open_labels, self.final - len(self._open_labels)
-        has_settled = (
-            self.final - self._last_active
-        ) * grid.hop_s > self.pipe.settling_s or self._last_active <= first
-        if is_last or has_settled or len(labels) * grid.hop_s > _LONGEST_SEGMENT_S:
-            count = len(labels)
-        else:
-            changes = [
-                at for at in range(max(1, len(labels) - added), len(labels)) if labels[at] != labels[at - 1]
-            ]
-            count = 0 if self.pipe.settling_s or not changes else changes[-1]
-        segments: list[Result] = []
-        if count and self._last_active > first:
-            closed = Timeline(
-                recording,
-                grid.part(first, first + count),
-                np.array(labels[:count]),
-                np.array(self._open_scores[:count]),
-                {},
-            )
-            segments = self.pipe.segments(closed, self._open_chews)
-            end_s = closed.grid.edges[-1]
-            self._open_chews = [chew for chew in self._open_chews if chew.time >= end_s]
+        labels, first = self._open_labels, self._final - len(self._open_labels)
+        has_activity, quiet_s = self._last_active > first, (self._final - self._last_active) * grid.hop_s
+        count = len(labels)
+        if (
+            has_activity
+            and not is_last
+            and quiet_s <= self.settling_s
+            and count * grid.hop_s <= _LONGEST_SEGMENT_S
+        ):
+            changes = [at for at in range(max(1, count - added), count) if labels[at] != labels[at - 1]]
+            count = 0 if self.settling_s or not changes else changes[-1]
+        segments: list[Segment] = []
+        if count and has_activity:
+            own = grid.part(first, first + count)
+            closed = Timeline(own, np.array(labels[:count]), np.array(self._open_scores[:count]))
+            segments, end_s = self.segments(closed, self._open_peaks), float(own.edges[-1])
+            self._open_peaks = [peak for peak in self._open_peaks if peak.time >= end_s]
         del labels[:count], self._open_scores[:count]
         return segments

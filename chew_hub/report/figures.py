@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from chew_hub.report.clock import Clock
-from chew_hub.result import Result
+from chew_hub.result import Stretch
 
 WIDTH, INK, GAP = 9.0, "#333333", "#d9d9d9"
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -50,6 +50,7 @@ class Plot(Figure):
 
 
 def colour(label: str, labels: Sequence[str] = ()) -> str:
+    """A label's fixed colour, or else one for its place among `labels`."""
     return _PALETTE[_FIXED.get(label, labels.index(label) if label in labels else 0) % len(_PALETTE)]
 
 
@@ -59,28 +60,32 @@ def margin_for(labels: Iterable[str]) -> float:
 
 
 def clipped(label: str) -> str:
+    """Printable, and short enough for an axis."""
     label = "".join(filter(str.isprintable, label))
     return label if len(label) <= 28 else label[:27] + "\N{HORIZONTAL ELLIPSIS}"
 
 
 def plain(axes: Any) -> Any:
+    """The axes without their top and right edges."""
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=9)
     return axes
 
 
 def name_rows(axes: Any, labels: Sequence[str]) -> None:
+    """Puts the labels down the side, first at the top."""
     axes.set_yticks(range(len(labels)), list(map(clipped, labels)), parse_math=False)
     axes.set_ylim(max(1, len(labels)) - 0.4, -0.6)
 
 
-def draw_stretches(axes: Any, parts: Iterable[Result], row: int, fill: str) -> None:
+def draw_stretches(axes: Any, parts: Iterable[Stretch], row: int, fill: str) -> None:
     """With an outline, so that a short one still shows in a long recording."""
     spans = [(part["start"], part["end"] - part["start"]) for part in parts]
     axes.broken_barh(spans, (row - 0.35, 0.7), color=fill, linewidth=0.5)
 
 
 def time_axis(axes: Any, clock: Clock, start_s: float, end_s: float, ticks: int = 8) -> None:
+    """Shows `start_s` to `end_s` by the clock, with at most `ticks` ticks at round times."""
     step = next((step for step in _STEPS_S if (end_s - start_s) / step <= ticks), _STEPS_S[-1])
     times = np.arange(start_s + -(start_s + clock.since_midnight_s) % step, end_s + 1e-6, step)
     names = [clock.show(time, step < 60) for time in times]

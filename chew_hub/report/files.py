@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Mapping
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from chew_hub.measures import labelled, runs_in
 from chew_hub.recording import Recording
 from chew_hub.report.clock import Clock
-from chew_hub.report.measures import stretches
 from chew_hub.report.pages import recording_page
-from chew_hub.result import Result
+from chew_hub.result import MEAL, Result, stretch
+from chew_hub.task import task_of
 from chew_hub.writing import write_csv, write_text
 
 RESULT, PAGE, LABELS = "result.json", "report.html", "labels.txt"
@@ -19,15 +21,12 @@ PROVENANCE = ("version", "checkpoint", "options")
 
 def label_track(result: Result, run: Mapping[str, str]) -> str:
     """For Audacity's File > Import > Labels."""
-    marks = stretches(result) + [part for part in result["segments"] if "bouts" in part] + result["events"]
-    opening: Result = {
-        "start": 0,
-        "end": 0,
-        "label": "# chew_hub {version}; {checkpoint}; {options}".format(**run),
-    }
+    meals = labelled(result["segments"], MEAL)
+    opening = stretch(0, 0, "# chew_hub {version}; {checkpoint}; {options}".format(**run))
+    marks: list[Any] = sorted([opening, *runs_in(result), *meals, *result["events"]], key=itemgetter("start"))
     return "".join(
         f"{mark['start']:.6f}\t{mark['end']:.6f}\t{' '.join((mark.get('text') or mark['label']).split())}\n"
-        for mark in sorted([opening, *marks], key=lambda mark: mark["start"])
+        for mark in marks
     )
 
 
@@ -41,22 +40,23 @@ def write_outputs(
 ) -> None:
     """result.json goes last, so a folder that has it is whole. It holds the result, and `run`."""
     provenance, clock = {name: run[name] for name in PROVENANCE}, Clock.of(recording.start_time, timezone)
+    shown: Any = task_of(result).shown(result)
     page = recording_page(result, recording, title, provenance, timezone)
     (folder / RESULT).unlink(missing_ok=True)
     write_text(folder / PAGE, page)
-    write_text(folder / LABELS, label_track(result, provenance))
+    write_text(folder / LABELS, label_track(shown, provenance))
     for name in _TABLES:
         rows = [
             {key: value for key, value in part.items() if not isinstance(value, list)}
             | ({"clock_time": clock.stamp(part["start"])} if clock.start else {})
             | provenance
-            for part in result[name]
+            for part in cast(Any, result)[name]
         ]
         write_csv(folder / f"{name}.csv", rows, ("start", "end", "label"), PROVENANCE)
     write_text(folder / RESULT, json.dumps({**result, "run": run}, allow_nan=False))
 
 
-def finished_result(folder: Path, key: str) -> Result | None:
+def finished_result(folder: Path, key: str) -> Any:
     """What an earlier run with this key wrote, if all of it is still there."""
     if not all(
         (folder / name).is_file() for name in (RESULT, PAGE, LABELS, *(f"{table}.csv" for table in _TABLES))

@@ -10,12 +10,12 @@ from typing import Any
 
 import jinja2
 
+from chew_hub.measures import counted, duration
 from chew_hub.recording import Recording
 from chew_hub.report import plots
 from chew_hub.report.clock import Clock
-from chew_hub.report.measures import flat_summary, task_of
-from chew_hub.report.wording import MEASURE_NAMES, answer, counted, shown
-from chew_hub.result import Result
+from chew_hub.result import WORD, Result
+from chew_hub.task import task_of
 from chew_hub.writing import write_text
 
 _PARAGRAPH_S = 30
@@ -26,11 +26,12 @@ def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("chew_hub.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.globals |= {"shown": shown, "counted": counted, "names": MEASURE_NAMES}
+    environment.globals["counted"] = counted
     return environment
 
 
 def render(template: str, **values: Any) -> str:
+    """One of the templates, filled in."""
     return _templates().get_template(template).render(**values)
 
 
@@ -41,7 +42,7 @@ def _transcript(result: Result, clock: Clock) -> list[tuple[str, list[tuple[str,
         own, pieces = list(events), []
         for label, run in groupby(own, lambda event: event["label"]):
             texts = [event.get("text", "") for event in run]
-            pieces.append((label, " ".join(texts) if label == "word" else counted(len(texts), label)))
+            pieces.append((label, " ".join(texts) if label == WORD else counted(len(texts), label)))
         paragraphs.append((clock.show(own[0]["start"]), pieces))
     return paragraphs
 
@@ -49,31 +50,25 @@ def _transcript(result: Result, clock: Clock) -> list[tuple[str, list[tuple[str,
 def recording_page(
     result: Result, recording: Recording | None, title: str, run: Mapping[str, str], timezone: str | None
 ) -> str:
-    task, summary, when = task_of(result), result["summary"], (result, recording, timezone)
-    clock = Clock.of(recording.start_time if recording else None, timezone)
-    figures = {"Timeline": plots.plot_timeline(*when)}
-    if summary.get("left_share") is not None:
-        figures["Chewing side"] = plots.plot_sides(result)
-    if task == "speech-eating" and result["events"]:
-        figures[
-            "The first words, chews and swallows" if "text" in result else "The first chews and swallows"
-        ] = plots.plot_transcript(*when)
-    elif summary.get("chew_count"):
-        figures["Chewing rate"] = plots.plot_chewing_rate(*when)
-    if summary.get("foods"):
-        figures["Foods through the day"] = plots.plot_foods(*when)
-    flat = flat_summary(result)
+    """One result's report. `run` holds the version, the checkpoint and the options."""
+    task, summary = task_of(result), result["summary"]
+    result, clock = task.shown(result), Clock.of(recording.start_time if recording else None, timezone)
+    timeline, row = plots.plot_timeline(result, recording, timezone), task.row(result)
+    gaps = f"; {duration(summary['missing_s'])} of the recording is missing" * (summary["missing_s"] >= 1)
+    has_signal, heading = summary["missing_s"] < summary["duration_s"], task.transcript_heading(result)
     return render(
         "recording.html",
         title=title,
-        answer=answer(result),
+        answer=f"{task.answer(result)}{gaps}." if has_signal else "The recording holds no usable signal.",
         model=result["model"],
         began=clock.start and f"{clock.start:{'%Y-%m-%d ' * clock.has_date}%H:%M:%S %Z}".strip(),
         has_gaps=summary["missing_s"] > 0,
-        figures=figures,
-        measures={name: flat[name] for name in MEASURE_NAMES if flat.get(name) is not None},
-        transcript=_transcript(result, clock) if task == "speech-eating" else [],
-        is_transcribed="text" in result,
+        figures={"Timeline": timeline, **task.figures(result, recording, timezone)},
+        measures={
+            m.title: m.shown(row[m.key]) for m in task.measures if m.title and row.get(m.key) is not None
+        },
+        transcript=heading and _transcript(result, clock),
+        transcript_heading=heading,
         notes=summary["notes"],
         run=run,
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chew_hub.models.configuration import MEAL, MISSING
+from chew_hub.measures import SECONDS, SHARE, TEXT, duration, labelled, runs_in
 from chew_hub.recording import Recording, Stream
 from chew_hub.report.clock import Clock
 from chew_hub.report.figures import (
@@ -22,23 +22,12 @@ from chew_hub.report.figures import (
     plain,
     time_axis,
 )
-from chew_hub.report.measures import stretches
-from chew_hub.report.wording import MEASURE_NAMES, duration
-from chew_hub.result import Result
+from chew_hub.result import CHEW, MEAL, MISSING, Event, Result, middle, stretch
+from chew_hub.task import TASKS, task_of
 
 _BINS, _SAMPLES_PER_BIN = 900, 16_000
 _RATE_WINDOW_S, _LONGEST_CYCLE_S = 20, 2.0
 _LINE_S, _MOST_LINES, _PHRASE_PAUSE_S = 10, 12, 0.4
-_TRENDS = (
-    "eating_s",
-    "drinking_s",
-    "chewing_s",
-    "chew_count",
-    "chewing_rate_hz",
-    "left_share",
-    "swallow_count",
-    "speech_s",
-)
 
 
 def _clock(recording: Recording | None, timezone: str | None) -> Clock:
@@ -65,8 +54,8 @@ def _outline(stream: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
 
 def plot_timeline(result: Result, recording: Recording | None = None, timezone: str | None = None) -> Plot:
     """What was found when, under the signal. Gaps are shaded."""
-    runs = stretches(result) + [part for part in result["segments"] if part["label"] == MEAL]
-    runs += [event for event in result["events"] if event["label"] == "swallow"]
+    task = task_of(result)
+    runs = [*runs_in(task.shown(result)), *task.marks(result)]
     labels = sorted({part["label"] for part in runs} - {MISSING})
     heights = [1.3] * bool(recording) + [0.3 * max(1, len(labels))]
     figure = Plot(sum(heights) + 0.8, margin_for(labels))
@@ -123,14 +112,12 @@ def plot_chewing_rate(
         f"meal {number}: {duration(meal['duration_s'])}, {meal['chew_count']} chews"
         for number, meal in enumerate(meals, 1)
     ]
-    meals = meals or [{"start": 0, "end": result["summary"]["duration_s"]}]
+    meals = meals or [{**stretch(0, result["summary"]["duration_s"], "")}]
     columns = min(3, len(meals))
     rows = -(-len(meals) // columns)
     figure = Plot(2.2 * rows, 0.9, top=0.35)
     panels = figure.subplots(rows, columns, squeeze=False, gridspec_kw={"hspace": 0.65}).ravel()
-    chews = np.array(
-        [(event["start"] + event["end"]) / 2 for event in result["events"] if event["label"] == "chew"]
-    )
+    chews = np.array([middle(event) for event in labelled(result["events"], CHEW)])
     cycles, ends = np.diff(chews), chews[1:]
     cycles, ends = cycles[cycles < _LONGEST_CYCLE_S], ends[cycles < _LONGEST_CYCLE_S]
     elapsed, clock = np.concatenate([[0], cycles.cumsum()]), _clock(recording, timezone)
@@ -154,7 +141,7 @@ def plot_transcript(
     result: Result, recording: Recording | None = None, timezone: str | None = None, start_s: float = 0
 ) -> Plot:
     """Words, chews and swallows in lines of 10 s: the first twelve from `start_s` that hold any."""
-    lines: dict[int, list[Result]] = {}
+    lines: dict[int, list[Event]] = {}
     for event in result["events"]:
         if event["start"] >= start_s:
             lines.setdefault(int(event["start"] // _LINE_S), []).append(event)
@@ -205,7 +192,7 @@ def plot_foods(result: Result, recording: Recording | None = None, timezone: str
         for row, (_, start, end) in enumerate(days):
             shift = 0 if len(days) == 1 else (clock.since_midnight_s if row == 0 else 0) - start
             parts = [
-                {"start": max(start, part["start"]) + shift, "end": min(end, part["end"]) + shift}
+                stretch(max(start, part["start"]) + shift, min(end, part["end"]) + shift, food)
                 for part in result["segments"]
                 if part["label"] == food and part["start"] < end and part["end"] > start
             ]
@@ -233,21 +220,22 @@ def plot_foods(result: Result, recording: Recording | None = None, timezone: str
 
 def plot_trend(days: Sequence[Mapping[str, Any]]) -> Plot:
     """One person's totals from day to day. `days` are their rows of days.csv."""
-    names = [name for name in _TRENDS if any(day.get(name) is not None for day in days)][:4]
+    every = (measure for task in TASKS.values() for measure in task.own_measures)
+    known = {m.key: m for m in every if m.is_headline and m.unit != TEXT}
+    measures = [
+        known[key] for key in days[0] if key in known and any(day.get(key) is not None for day in days)
+    ][:4]
     figure = Plot(2.3, 0.6, 0.7, 0.35)
     dates = [date.fromisoformat(day["date"]) for day in days]
     places = [(day - dates[0]).days for day in dates]
     ticks = sorted({round(tick) for tick in np.linspace(0, places[-1], 4)})
-    for axes, name in zip(
-        figure.subplots(1, len(names), squeeze=False, gridspec_kw={"wspace": 0.35})[0], names, strict=True
-    ):
-        scale, unit = (
-            (1 / 60, " (min)") if name.endswith("_s") else (100, " (%)") if name == "left_share" else (1, "")
-        )
-        values = np.array([day.get(name) for day in days], float) * scale
+    panels = figure.subplots(1, len(measures), squeeze=False, gridspec_kw={"wspace": 0.35})[0]
+    for axes, measure in zip(panels, measures, strict=True):
+        scale, unit = {SECONDS: (1 / 60, " (min)"), SHARE: (100, " (%)")}.get(measure.unit, (1, ""))
+        values = np.array([day.get(measure.key) for day in days], float) * scale
         plain(axes).plot(places, values, "o-", color=colour("left"), clip_on=False)
-        axes.set_title(MEASURE_NAMES[name] + unit, fontsize=9)
-        axes.set_ylim(0, 100 if name == "left_share" else 1.15 * np.nanmax(values) or 1)
+        axes.set_title(measure.title + unit, fontsize=9)
+        axes.set_ylim(0, 100 if measure.unit == SHARE else 1.15 * np.nanmax(values) or 1)
         axes.set_xticks(
             ticks,
             [f"{date.fromordinal(dates[0].toordinal() + tick):%d %b}" for tick in ticks],

@@ -11,6 +11,7 @@ Array = Any
 
 
 def library_of(values: Array) -> Any:
+    """torch for a tensor, and otherwise NumPy."""
     return torch if isinstance(values, torch.Tensor) else np
 
 

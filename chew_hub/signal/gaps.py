@@ -14,6 +14,7 @@ def runs(values: np.ndarray) -> list[tuple[int, int]]:
 
 
 def true_runs(flags: np.ndarray) -> list[tuple[int, int]]:
+    """The half-open index range of each run of True."""
     return [(first, last) for first, last in runs(flags) if flags[first]]
 
 

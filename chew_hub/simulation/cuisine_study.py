@@ -16,6 +16,7 @@ _START, _FRAME_RATE = pd.Timestamp("2026-01-05 12:00"), 30
 
 
 def write_cuisine_study(folder: Path, subjects: int, duration_s: float, seed: int = 0) -> None:
+    """Writes `duration_s` seconds of each dish for each of `subjects` simulated people."""
     (folder / SIMULATED_MARKER).write_text("Every recording here is simulated.\n")
     for person in range(1000 * seed, 1000 * seed + subjects):
         rng = np.random.default_rng(person)
@@ -34,6 +35,7 @@ def _times(count: int, rate: float, separator: str = " ") -> pd.Index:
 
 
 def write_take(folder: Path, recording: Recording) -> None:
+    """Writes one recording in CuisineSense's layout."""
     (folder / "Others").mkdir(parents=True)
     watch, glasses = (recording.streams[name] for name in ("watch", "glasses"))
     for name, values, separator in (

@@ -78,6 +78,7 @@ def _fit_db(rng: Generator, traits: Generator, shared: np.ndarray) -> np.ndarray
 
 
 def microphones(rng: Generator, scene: Scene) -> np.ndarray:
+    """The inner and outer microphone of both ears."""
     traits = scene.wearer.traits("canal")
     canal = random_shape(traits, 2, (-6, -0.5))
     isolation = random_shape(traits, 1.5, (-3, -1)) - traits.uniform(8, 20)
@@ -100,6 +101,7 @@ def _seating(rng: Generator, traits: Generator) -> np.ndarray:
 
 
 def bone_accelerometers(rng: Generator, scene: Scene) -> np.ndarray:
+    """Three axes of both ears' bone sensors."""
     traits = scene.wearer.traits("bone")
     skull, level, noise = (
         random_shape(traits, 2.5, (-4, 1)),
@@ -133,6 +135,7 @@ def _jaw_at_ears(
 
 
 def inertial_units(rng: Generator, scene: Scene) -> np.ndarray:
+    """Both ears' acceleration in m/s² and angular rate in rad/s."""
     traits = scene.wearer.traits("imu")
     size = np.repeat([1, log_uniform(traits, 0.15, 0.7)], 3)[:, None] * log_uniform(traits, 0.04, 0.45)
     noise = np.repeat([log_uniform(rng, 0.003, 0.03), log_uniform(rng, 0.0005, 0.01)], 3)[:, None]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from chew_hub.recording import Interval
+from chew_hub.sensors.devices import SIDES
 from chew_hub.simulation.noise import beats
 from chew_hub.simulation.wearers import Wearer
 
@@ -36,6 +37,8 @@ SWALLOW = "swallow"
 
 
 class ScriptedChew(NamedTuple):
+    """One true chew. Its time and period are in seconds."""
+
     time: float  # The teeth close.
     period: float
     strength: float
@@ -55,6 +58,10 @@ class Script:
 
     def during(self, *labels: str) -> list[Interval]:
         return [episode for episode in self.episodes if episode.label in labels]
+
+    @property
+    def chewing_s(self) -> float:
+        return sum(end - start for start, end, _ in self.during(*SIDES))
 
     @property
     def left_share(self) -> float:
@@ -96,6 +103,7 @@ class Script:
 
 
 def script_activity(rng: Generator, activity: str, duration_s: float) -> Script:
+    """`duration_s` seconds of one activity that is not eating."""
     script = Script(
         steps=beats(rng, duration_s, rng.uniform(0.36, 0.7), 0.03).tolist() if activity == "walking" else []
     )

@@ -49,6 +49,7 @@ def chewing_motion(script: Script, wearer: Wearer, length: int) -> dict[str, np.
 
 
 def other_jaw_motion(rng: Generator, script: Script, length: int) -> np.ndarray:
+    """`length` samples of the jaw's motion in the script's activities other than chewing."""
     track = np.zeros(length)
     for start, end, label in script.during(*_JAW):
         period_s, jitter, size = _JAW[label]

@@ -9,18 +9,22 @@ OCTAVES = 7
 
 
 def amplitude(decibels: float | np.ndarray) -> np.ndarray:
+    """The gain of so many decibels."""
     return np.asarray(10 ** (decibels / 20), np.float32)
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
+    """A draw whose logarithm is uniform."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def white(rng: Generator, *shape: int) -> np.ndarray:
+    """Gaussian noise of unit variance."""
     return rng.standard_normal(shape, np.float32)
 
 
 def unit_rms(x: np.ndarray) -> np.ndarray:
+    """Scaled to a root mean square of 1."""
     return x / (np.sqrt(np.mean(x**2)) + np.float32(1e-12))
 
 
@@ -30,6 +34,7 @@ def filtered(x: np.ndarray, gain: np.ndarray) -> np.ndarray:
 
 
 def coloured(x: np.ndarray, shape_db: np.ndarray) -> np.ndarray:
+    """Filtered by a gain in dB for each of OCTAVES."""
     octave = np.log2(np.fft.rfftfreq(x.shape[-1]).clip(1e-6) * 2) + OCTAVES - 1
     return filtered(x, amplitude(np.interp(octave, np.arange(OCTAVES), shape_db)))
 
@@ -56,6 +61,7 @@ def add_at(track: np.ndarray, piece: np.ndarray, start: int) -> None:
 
 
 def faded(x: np.ndarray, samples: int) -> np.ndarray:
+    """With so many samples faded in and out."""
     index = np.arange(x.shape[-1], dtype=np.float32)
     return x * (np.minimum(index, index[::-1]) / samples).clip(max=1)
 

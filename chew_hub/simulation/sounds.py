@@ -39,6 +39,8 @@ _REAL_SHARE = {"speech": 0.85, "swallowing": 0.8, "other": 0.8, "noise": 0.35, "
 
 
 class SoundFile(NamedTuple):
+    """One file of the open sounds, with what it holds and the split that it belongs to."""
+
     path: Path
     kind: str
     split: str

@@ -53,6 +53,7 @@ def smack(rng: Generator, duration_s: float, attack: float, formant_hz: float) -
 
 
 def ring(rng: Generator, low_hz: float, high_hz: float, decay_s: float, partials: int = 3) -> np.ndarray:
+    """Something struck: partials between two frequencies, dying away over `decay_s`."""
     time = _seconds(round(5 * decay_s * RATE) + 8)
     pitches = np.exp(rng.uniform(np.log(low_hz), np.log(high_hz), (partials, 1))).astype(np.float32)
     return unit_rms(np.sin(2 * np.pi * pitches * time).sum(0) * np.exp(-time / decay_s))
@@ -133,12 +134,14 @@ def tones(rng: Generator, length: int) -> np.ndarray:
 
 
 def gulps(rng: Generator, length: int) -> np.ndarray:
+    """`length` samples of drinking."""
     return _repeated(
         rng, length, rng.uniform(1, 2.2), 0.25, lambda: ring(rng, 120, 700, rng.uniform(0.02, 0.06))
     )
 
 
 def breaths(rng: Generator, length: int) -> np.ndarray:
+    """`length` samples of breathing."""
     period_s = rng.uniform(1.2, 2.6)
     track = _repeated(rng, length, period_s, 0.15, lambda: burst(rng, period_s * rng.uniform(0.7, 1), 0.4, 0))
     return coloured(track, random_shape(rng, 4, (-4, 1)))
@@ -186,6 +189,7 @@ def footsteps(rng: Generator, length: int) -> np.ndarray:
 
 
 def reverberated(rng: Generator, x: np.ndarray) -> np.ndarray:
+    """As heard in a random room."""
     time = _seconds(round(rng.uniform(0.05, 0.4) * RATE))
     tail = white(rng, len(time)) * np.exp(-6 * time / time[-1])
     tail *= amplitude(rng.uniform(-24, -4)) / np.linalg.norm(tail)

@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import torch
 
-from chew_hub.models.modeling import WindowClassifier
+from chew_hub.models.calibratable import CalibratableClassifier
 from chew_hub.training.fitting import column, encode_windows
 
 _STRETCH_WINDOWS = 8
 
 
-def store_anchors(model: WindowClassifier, windows: datasets.Dataset, seed: int) -> None:
+def store_anchors(model: CalibratableClassifier, windows: datasets.Dataset, seed: int) -> None:
     """Keeps the features of some windows, so that classes a wearer does not record stay as they are."""
     rng = np.random.default_rng(seed)
     chosen = windows.select(rng.choice(len(windows), model.config.num_anchors, replace=True))
@@ -20,7 +20,7 @@ def store_anchors(model: WindowClassifier, windows: datasets.Dataset, seed: int)
     model.calibration.anchor_gate.copy_(anchors.gate)
 
 
-def store_take_covariance(model: WindowClassifier, windows: datasets.Dataset) -> None:
+def store_take_covariance(model: CalibratableClassifier, windows: datasets.Dataset) -> None:
     """Measures how cues differ between takes of one wearer and kind, for calibration to discount."""
     windows = windows.select(
         np.flatnonzero(np.isin(column(windows, "labels"), range(len(model.config.kinds))))

@@ -9,7 +9,8 @@ import torch
 from sklearn.metrics import f1_score
 from transformers import EarlyStoppingCallback
 
-from chew_hub.models.modeling import Encoding, WindowClassifier
+from chew_hub.models.calibratable import CalibratableClassifier, Encoding
+from chew_hub.models.modeling import WindowClassifier
 from chew_hub.training.trainer import ONE_CYCLE, run_trainer
 
 
@@ -98,9 +99,11 @@ def stored_batches(windows: datasets.Dataset, device: torch.device) -> Iterator[
 
 
 @torch.no_grad()
-def encode_windows(model: WindowClassifier, windows: datasets.Dataset) -> Encoding:
+def encode_windows(model: CalibratableClassifier, windows: datasets.Dataset) -> Encoding:
+    """The bare network's view of stored windows."""
     return Encoding.join(model.eval().encode(**batch) for batch in stored_batches(windows, model.device))
 
 
 def column(windows: datasets.Dataset, name: str) -> np.ndarray:
+    """One column of a data set, as an array."""
     return np.array(windows.with_format(None)[name][:])

@@ -6,17 +6,20 @@ import datasets
 import numpy as np
 from sklearn.model_selection import GroupShuffleSplit
 
-from chew_hub.models.configuration import MEAL, OTHER, WindowClassifierConfig
+from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.models.cuisine import UNKNOWN_FOOD
+from chew_hub.result import MEAL, OTHER
 from chew_hub.training.fitting import column
 from chew_hub.training.windows import INTERRUPTIONS
 
 
 def sources_of(study: datasets.Dataset) -> str:
+    """Whether its recordings are real, simulated or both, in words."""
     return " and ".join(sorted(set(column(study, "source"))))
 
 
 def describe_study(study: datasets.Dataset, device: str) -> str:
+    """What a checkpoint's `trained_on` says of it."""
     people = len(set(column(study, "subject")))
     return f"{sources_of(study)} {device} recordings of {people} wearer{'s' * (people != 1)}"
 
@@ -35,6 +38,7 @@ def study_labels(study: datasets.Dataset) -> dict[int, str]:
 def has_real_kinds(
     study: datasets.Dataset, windows: datasets.Dataset, config: WindowClassifierConfig
 ) -> bool:
+    """Whether any window of a kind comes from a real recording."""
     of_a_kind = column(windows, "id")[np.isin(column(windows, "labels"), range(len(config.kinds)))]
     return bool(np.isin(of_a_kind, column(study, "id")[column(study, "source") == "real"]).any())
 
@@ -42,6 +46,7 @@ def has_real_kinds(
 def split_by_group(
     groups: Sequence[str] | np.ndarray, share: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Training and validation indices. Validation has `share` of the groups, whole."""
     if len(set(groups)) < 2:
         raise ValueError("training needs at least two recordings, so that one can validate")
     return next(GroupShuffleSplit(1, test_size=share, random_state=seed).split(groups, groups=groups))

@@ -8,8 +8,8 @@ import datasets
 import numpy as np
 
 from chew_hub.metrics.window_f1 import WindowF1
-from chew_hub.models.configuration import MISSING
-from chew_hub.pipelines import pipeline_for
+from chew_hub.result import MISSING
+from chew_hub.task import pipeline_for
 from chew_hub.training.windows import labelled_recordings, rows_by_subject
 
 # What is true and what was predicted, item by item, as plain values.
@@ -29,6 +29,10 @@ class StudyRecipe:
 
     def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> Outcome:
         return self.predict(*self.train(train), test)
+
+    def baselines(self) -> dict[str, Method]:
+        """By name, the cheap methods that its paper sets beside it and that can run here."""
+        return {}
 
     def predict(self, model: Any, extractor: Any, study: datasets.Dataset) -> Outcome:
         """Through the pipeline, for each labelled window. A food not trained on is `unknown_food`."""

@@ -24,6 +24,7 @@ def headline_scores(score: Scores) -> dict[str, float]:
 
 
 def with_baseline(methods: Mapping[str, Scores]) -> dict[str, Scores]:
+    """The methods' scores, and their shared baseline's as one more."""
     baseline = next(iter(methods.values()))["baseline"]
     return {**methods, f"baseline: {baseline['name']}": baseline}
 

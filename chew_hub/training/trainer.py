@@ -70,7 +70,10 @@ def _progress_file(folder: Path, step: int | str, process: int) -> Path:
 
 
 class _Progress(TrainerCallback):
-    """Keeps the optimiser and the random state as safetensors, where Trainer would pickle them."""
+    """Keeps the optimiser and the random state as safetensors.
+
+    Trainer resumes all else itself, but can only keep these two as pickles, and nothing here is unpickled.
+    """
 
     def on_save(self, args: Any, state: Any, control: Any, optimizer: Any, **_: Any) -> None:
         if control.should_training_stop:

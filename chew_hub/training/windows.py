@@ -9,17 +9,17 @@ from typing import Any, TypeVar
 import datasets
 import joblib
 import numpy as np
-import torch
 from datasets.arrow_writer import ArrowWriter
 from datasets.fingerprint import generate_random_fingerprint, get_temporary_cache_files_directory
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
 from chew_hub.datasets.base import code_digest, digest
-from chew_hub.models.configuration import MEAL, WindowClassifierConfig
+from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import ANY_KIND
 from chew_hub.recording import Interval, Recording
+from chew_hub.result import MEAL
 from chew_hub.training.fitting import column
 from chew_hub.writing import atomically
 
@@ -78,7 +78,7 @@ def labelled_windows(
             known = ", ".join([*label_ids, *INTERRUPTIONS, MEAL])
             raise ValueError(f"{row['id']} has the label {min(unknown)!r}; expected {known}")
         for span in fitted.spans(recording):
-            features = {name: x.numpy() for name, x in fitted.extract(span, torch.device("cpu")).items()}
+            features = {name: x.numpy() for name, x in fitted.extract_whole(span).items()}
             kept = features["usable"] & (labels[span.windows] != "")
             if kept.any():
                 yield {
@@ -139,6 +139,7 @@ def simulated_windows(
 
 
 def rows_by_subject(study: datasets.Dataset) -> Sequence[datasets.Dataset]:
+    """Each person's rows."""
     subjects = column(study, "subject")
     return [
         study.select(np.flatnonzero(subjects == name)).with_format("numpy") for name in np.unique(subjects)

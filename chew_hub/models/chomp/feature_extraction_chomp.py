@@ -127,9 +127,7 @@ class ChompFeatureExtractor(WindowFeatureExtractor):
             mean, deviation = torch.tensor(self.wearer_statistics[name], device=device)[..., None, None]
             values = self._scalograms(span, name, device).sub_(mean).div_(deviation)
             live = live_parts(span, name)
-            if torch.compiler.is_exporting() or not (span.excerpts[name].live.all() and live.all()):
-                values = _stand_in(values, span.excerpts[name].live, live.any(2))
-            features[name] = values
+            features[name] = _stand_in(values, span.excerpts[name].live, live.any(2))
             two_ears = two_ears & live.all((1, 2))
         flags = {"usable": self.usable(span), "two_ears": two_ears}
         return features | {name: torch.as_tensor(flag).to(device) for name, flag in flags.items()}
@@ -139,5 +137,8 @@ def _stand_in(values: torch.Tensor, channel_live: np.ndarray, ear_live: np.ndarr
     """A dead channel takes its twin's scalogram from the other ear, or else the wearer's mean."""
     by_ear = channel_live.reshape(len(values), 2, -1) & ear_live[..., None]
     own = torch.as_tensor(by_ear).flatten(1).to(values.device)
-    own, half = own[..., None, None], values.shape[1] // 2
-    return torch.where(own, values, (values * own).roll(half, 1))
+    channels = torch.arange(own.shape[1], device=own.device)
+    sources = torch.where(own, channels, channels.roll(len(channels) // 2))
+    rows = sources + len(channels) * torch.arange(len(own), device=own.device)[:, None]
+    chosen = values.flatten(0, 1).index_select(0, rows.flatten()).view_as(values)
+    return chosen.mul_(own.gather(1, sources)[..., None, None])

@@ -4,8 +4,9 @@ from typing import Self
 import torch
 from torch import nn
 
+from chew_hub.models.calibratable import CalibratableClassifier, Calibration, Encoding
 from chew_hub.models.chomp.configuration_chomp import ChompConfig
-from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.modeling import WindowOutput
 from chew_hub.sensors.devices import EARBUD_LAYOUT
 
 
@@ -49,6 +50,8 @@ def _backbone(config: ChompConfig, channels: int) -> nn.Sequential:
 
 
 class GatedFusion(nn.Module):
+    """Weighs the sensors' joined features by a learnt gate, and classifies them."""
+
     def __init__(self, config: ChompConfig, features: int) -> None:
         super().__init__()
         self.norm = nn.BatchNorm1d(features)
@@ -63,7 +66,9 @@ class GatedFusion(nn.Module):
         return self.classifier(features * self.gate(features))
 
 
-class ChompForChewingSide(WindowClassifier):
+class ChompForChewingSide(CalibratableClassifier):
+    """CHOMP: an MBConv network for each sensor's scalograms, and one head over them."""
+
     config_class = ChompConfig
     backbones_frozen = False
 

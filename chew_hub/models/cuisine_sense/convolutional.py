@@ -39,6 +39,8 @@ class Reconstructor(nn.Module):
 
 
 class ResidualBlock(nn.Module):
+    """ResNet's basic block. One that doubles the width halves the length."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         stride = outputs // inputs

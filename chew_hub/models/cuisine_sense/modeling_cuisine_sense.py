@@ -1,11 +1,12 @@
 import torch
 from torch import nn
 
+from chew_hub.models.calibratable import CalibratableClassifier, Calibration, Encoding
 from chew_hub.models.cuisine import UNWORN_LOGIT, has_every_channel, is_motionless
 from chew_hub.models.cuisine_sense.configuration_cuisine_sense import CuisineSenseConfig
 from chew_hub.models.cuisine_sense.convolutional import Reconstructor, resnet18
 from chew_hub.models.cuisine_sense.swin import Swin
-from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.modeling import WindowOutput
 from chew_hub.sensors.devices import MOTION_CHANNELS
 
 # Turns the distance from a threshold into log-odds. It shapes the score, never the label.
@@ -28,7 +29,7 @@ class FixedMask(nn.Module):
         return x * ((torch.rand_like(x) if self.training else self.draw) >= ratio)
 
 
-class CuisineSenseForCuisine(WindowClassifier):
+class CuisineSenseForCuisine(CalibratableClassifier):
     """The stages share no weights, so training them side by side equals training them in turn."""
 
     config_class = CuisineSenseConfig

@@ -10,6 +10,8 @@ from chew_hub.models.cuisine_sense.configuration_cuisine_sense import CuisineSen
 
 
 class SwinBlock(nn.Module):
+    """Attention within windows of `window` tokens, moved along by `shift`, then a dense layer."""
+
     def __init__(self, width: int, heads: int, window: int, shift: int, mlp_ratio: int) -> None:
         super().__init__()
         self.heads, self.window, self.shift = heads, window, shift
@@ -63,6 +65,8 @@ class Merge(nn.Module):
 
 
 class Swin(nn.Module):
+    """(batch, channels, time) -> (batch, `width`)."""
+
     def __init__(self, channels: int, config: CuisineSenseConfig) -> None:
         super().__init__()
         layers: list[nn.Module] = []

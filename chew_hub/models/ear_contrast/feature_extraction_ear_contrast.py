@@ -44,6 +44,7 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
     """
 
     layout = EARBUD_LAYOUT
+    optional_shapes = MAP_SHAPES
 
     def __init__(self, **kwargs: Any) -> None:
         fixed: dict[str, Any] = {
@@ -54,20 +55,19 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
         super().__init__(**fixed | kwargs)
 
     def extract(self, span: Span, device: torch.device) -> Features:
-        count = len(span.windows)
-        features = {name: torch.zeros(count, *shape, device=device) for name, shape in MAP_SHAPES.items()}
+        count, features = len(span.windows), {}
         heard = torch.zeros(count, len(MAP_SHAPES), dtype=torch.bool, device=device)
         cues = torch.zeros(count, len(CUE_GROUPS), CUE_SIZE, device=device)
         cue_mask = torch.zeros(count, len(CUE_GROUPS), dtype=torch.bool, device=device)
         sided = torch.as_tensor(ears_match(span)).to(device)
-        for name in span.excerpts:
+        for name, excerpt in span.excerpts.items():
             live = torch.as_tensor(live_parts(span, name)).to(device)
             power = self._band_power(span, name, device) * live[..., None, None]
             merged = _merge_motion(power, live) if name == "imu" else _merge_sound(power, live)
             features[name] = _decibels(merged)
             heard[:, list(MAP_SHAPES).index(name)] = live.flatten(1).any(1)
             paired = live.all(1)
-            if not (torch.compiler.is_exporting() or paired.any()):
+            if not min(excerpt.slots) < excerpt.present.shape[1] // 2 <= max(excerpt.slots):  # One ear.
                 continue
             if name == "imu":
                 power, paired = power.flatten(2, 3)[:, :, None], paired.all(1, keepdim=True)
@@ -127,8 +127,7 @@ def _merge_motion(power: torch.Tensor, live: torch.Tensor) -> torch.Tensor:
 
 def _cues(power: torch.Tensor, envelope: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """(windows, parts, cues), and each ear's contrast. Both ears are read at the same moments."""
-    # ONNX has only one sort, which keeps ties in order.
-    order = envelope.argsort(1) if torch.compiler.is_exporting() else envelope.argsort(dim=1, stable=True)
+    order = envelope.argsort(dim=1, stable=True)
     rank = order.argsort(1) / envelope.shape[1]
     moments = torch.stack([rank >= 1 - _PEAK_SHARE, rank < _FLOOR_SHARE], 2).to(power.dtype)
     levels = (power.flatten(1, 3) @ (moments / moments.sum(1, keepdim=True))).view(

@@ -2,13 +2,14 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from chew_hub.models.calibratable import CalibratableClassifier, Encoding
 from chew_hub.models.ear_contrast.configuration_ear_contrast import (
     CUE_GROUPS,
     CUE_SIZE,
     MAP_SHAPES,
     EarContrastConfig,
 )
-from chew_hub.models.modeling import Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.modeling import WindowOutput
 
 _RANGE_DB = 55.0
 _SILENCE_LOGIT = -10.0
@@ -54,7 +55,7 @@ class MapEncoder(nn.Module):
         return self.embed(torch.cat([hidden.mean(2), hidden.amax(2)], 1))
 
 
-class EarContrastForChewingSide(WindowClassifier):
+class EarContrastForChewingSide(CalibratableClassifier):
     """Sensors vote separately, so any subset works. The side is linear in the cues and has no bias."""
 
     config_class = EarContrastConfig
@@ -93,10 +94,10 @@ class EarContrastForChewingSide(WindowClassifier):
         embeddings = cues.new_zeros(*heard.shape, self.config.embedding_size)
         gates = cues.new_zeros(heard.shape)
         for column, (name, encoder) in enumerate(self.encoders.items()):
-            # A graph cannot skip what was not heard, but that has no share in the result.
-            rows = slice(None) if torch.compiler.is_exporting() else heard[:, column].nonzero()[:, 0]
-            if isinstance(rows, slice) or len(rows):
-                embedding = encoder(features[name][rows].to(self.dtype))
+            # What was not heard has no share in the result, and must have none in the batch statistics.
+            rows = heard[:, column] if self.training else slice(None)
+            if name in features and len(maps := features[name][rows]):
+                embedding = encoder(maps.to(self.dtype))
                 embeddings[rows, column] = embedding.to(cues.dtype)
                 gates[rows, column] = encoder.gate(embedding)[:, 0].to(cues.dtype)  # type: ignore[operator]
         shares = F.normalize(heard * cues.new_tensor(self.config.sensor_weights), p=1, dim=1)
@@ -117,12 +118,12 @@ class EarContrastForChewingSide(WindowClassifier):
 
     def forward(
         self,
-        mic: torch.Tensor,
-        bone: torch.Tensor,
-        imu: torch.Tensor,
-        heard: torch.Tensor,
-        cues: torch.Tensor,
-        cue_mask: torch.Tensor,
+        mic: torch.Tensor | None = None,
+        bone: torch.Tensor | None = None,
+        imu: torch.Tensor | None = None,
+        heard: torch.Tensor | None = None,
+        cues: torch.Tensor | None = None,
+        cue_mask: torch.Tensor | None = None,
         usable: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
     ) -> WindowOutput:

@@ -3,15 +3,15 @@ from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
-import scipy
 import torch
 import torch.nn.functional as F
 from torch import nn
 from transformers import AutoModelForCTC, AutoTokenizer
 
+from chew_hub.decoding.frames import FRAME
 from chew_hub.models.event_head.configuration_event_head import EventHeadConfig
 from chew_hub.models.event_head.network import EventNetwork
-from chew_hub.models.speech import FRAME, Heard, SpeechEatingModel
+from chew_hub.models.speech import Heard, SpeechEatingModel
 from chew_hub.models.speech.encoder import encoder_config, run_fast
 from chew_hub.models.speech.modeling import FrameOutput, ctc_loss
 from chew_hub.signal.gaps import true_runs
@@ -21,6 +21,8 @@ _LEAD = 20
 
 
 class EventHeadForSpeechEating(SpeechEatingModel):
+    """Scores chews, swallows and speech every 20 ms, and hands the speech to a recogniser."""
+
     config_class = EventHeadConfig
 
     def __init__(self, config: EventHeadConfig) -> None:
@@ -106,27 +108,23 @@ class EventHeadForSpeechEating(SpeechEatingModel):
             loss += 4 * losses[untimed].sum()
         return FrameOutput(loss=loss / known[..., -1].sum(), logits=logits)
 
-    def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
-        logits = self(samples[None]).logits[0]
-        heard = Heard(logits[:, :-1].exp(), logits[:, -1].sigmoid(), None)
-        if transcribed is None:
-            return heard
+    def heard(self, logits: torch.Tensor) -> Heard:
+        """With no text but blanks."""
         text = logits.new_full((len(logits), len(self.config.vocabulary)), -60.0)
         text[:, self.config.blank_id] = 0
-        if torch.compiler.is_exporting():  # A graph hears it all, and is silenced where there is no speech.
-            is_near = (
-                F.max_pool1d(heard.speech[None], 2 * _LEAD + 1, 1, _LEAD)[0, :, None]
-                > self.config.transcribe_above
-            )
-            return heard._replace(
-                text=torch.where(is_near, run_fast(self.recogniser, samples).log_softmax(1), text)
-            )
-        # The recogniser hears only speech: that is faster, and it cannot make words out of chewing.
-        is_speech = (heard.speech > self.config.transcribe_above).cpu().numpy()
-        wanted = np.zeros(len(logits), bool)
-        wanted[transcribed] = scipy.ndimage.maximum_filter1d(is_speech, 2 * _LEAD + 1)[transcribed]
+        return Heard(logits[:, :-1].exp(), logits[:, -1].sigmoid(), text)
+
+    def near_speech(self, speech: torch.Tensor) -> torch.Tensor:
+        """The frames that the recogniser hears: that is faster, and it cannot make words out of chewing."""
+        return F.max_pool1d(speech[None], 2 * _LEAD + 1, 1, _LEAD)[0] > self.config.transcribe_above
+
+    def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
+        heard = self.heard(self(samples[None]).logits[0])
+        wanted = np.zeros(len(heard.speech), bool)
+        if transcribed:
+            wanted[transcribed] = self.near_speech(heard.speech)[transcribed].cpu().numpy()
         for first, last in true_runs(wanted):
             if last - first > _LEAD and (recogniser := self.fetch_recogniser()):
                 spoken = run_fast(recogniser, samples[first * FRAME : last * FRAME])
-                text[first:last, : spoken.shape[1]] = spoken.log_softmax(1)
-        return heard._replace(text=text)
+                heard.text[first:last, : spoken.shape[1]] = spoken.log_softmax(1)
+        return heard

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import nn
 from transformers.audio_utils import mel_filter_bank
 
-from chew_hub.models.speech import FRAME, RATE
+from chew_hub.decoding.frames import FRAME, RATE
 
 _BANDS, _HOP = 40, FRAME // 2
 _LONG, _SHORT, _SHORTS_PER_HOP = 512, 64, 4

@@ -80,23 +80,16 @@ class JawRhythmFeatureExtractor(WindowFeatureExtractor):
             "usable": torch.as_tensor(excerpt.present.any(1)).to(device),
         }
 
-    def _floor(self, span: Span) -> np.ndarray:
+    def _floor(self, span: Span) -> torch.Tensor:
         """(windows, channels): the smallest slope worth reading, beside the signal before resampling."""
         stream, seconds = span.recording.streams["oco"], len(span.windows) + round(self.window_s) - 1
-        if (raw := span.excerpts["oco"].raw) is not None:
-            first, last = (
-                round(at * stream.sampling_rate) for at in (self.context_s, self.context_s + self.window_s)
-            )
-            return _DYNAMIC_RANGE * raw[:, first : last + 1].diff().abs().mean(1)[None]
         edges = np.rint(
             (span.windows[0] + np.arange(seconds + 1) - stream.start_s) * stream.sampling_rate
         ).astype(int)
-        steps = np.nan_to_num(np.abs(np.diff(stream.read(edges[0], edges[-1] + 1))), posinf=0)
-        by_second = np.add.reduceat(steps, edges[:-1] - edges[0], axis=1) / np.float32(stream.sampling_rate)
-        return (
-            _DYNAMIC_RANGE
-            * np.lib.stride_tricks.sliding_window_view(by_second, round(self.window_s), 1).mean(2).T
-        )
+        samples = torch.as_tensor(stream.read(edges[0], edges[-1] + 1))
+        travelled = F.pad(samples.diff().abs().nan_to_num(posinf=0).cumsum(1, dtype=torch.float64), (1, 0))
+        at, size = travelled[:, (edges - edges[0]).tolist()], round(self.window_s)
+        return (_DYNAMIC_RANGE / (size * stream.sampling_rate) * (at[:, size:] - at[:, :-size])).float().T
 
 
 def _centre(around: torch.Tensor) -> torch.Tensor:

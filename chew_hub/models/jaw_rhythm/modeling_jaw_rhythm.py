@@ -1,18 +1,19 @@
 import torch
 from torch import nn
 
+from chew_hub.models.calibratable import CalibratableClassifier, Encoding
 from chew_hub.models.jaw_rhythm.configuration_jaw_rhythm import (
     CUE_CHANNELS,
     CUE_SIZE,
     RHYTHM_SIZE,
     JawRhythmConfig,
 )
-from chew_hub.models.modeling import Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.modeling import WindowOutput
 
 _FLAT_LOGIT = -12.0
 
 
-class JawRhythmForChewing(WindowClassifier):
+class JawRhythmForChewing(CalibratableClassifier):
     """One network judges each channel alone, and the channel most like chewing decides."""
 
     config_class = JawRhythmConfig

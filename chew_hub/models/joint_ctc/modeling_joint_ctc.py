@@ -4,13 +4,16 @@ import torch
 from torch import nn
 from transformers import AutoModel
 
+from chew_hub.decoding.frames import FRAME
 from chew_hub.models.joint_ctc.configuration_joint_ctc import JointCtcConfig
-from chew_hub.models.speech import FRAME, Heard, SpeechEatingModel
+from chew_hub.models.speech import Heard, SpeechEatingModel
 from chew_hub.models.speech.encoder import encoder_config, encoder_input, run_fast
 from chew_hub.models.speech.modeling import FrameOutput, ctc_loss
 
 
 class JointCtcForSpeechEating(SpeechEatingModel):
+    """A wav2vec2 `encoder`, by default a new one, and dense layers with one CTC output."""
+
     config_class = JointCtcConfig
 
     def __init__(self, config: JointCtcConfig, encoder: Any = None) -> None:
@@ -59,16 +62,11 @@ class JointCtcForSpeechEating(SpeechEatingModel):
         return FrameOutput(loss=(losses / (labels >= 0).sum(1).clamp(min=1)).mean(), logits=logits)
 
     def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
-        logits = self.head(run_fast(self.encoder, samples).to(self.dtype)).float()
+        return self.heard(self.head(run_fast(self.encoder, samples).to(self.dtype)).float())
+
+    def heard(self, logits: torch.Tensor) -> Heard:
         characters, events = logits.softmax(1).split([len(self.config.vocabulary), self.config.num_labels], 1)
-        blank = self.config.blank_id
-        heard = Heard(
-            torch.cat([characters.sum(1, keepdim=True), events], 1),
-            characters.sum(1) - characters[:, blank],
-            None,
-        )
-        if transcribed is None:
-            return heard
-        text = characters.clone()
+        blank, text, no_event = self.config.blank_id, characters.clone(), characters.sum(1, keepdim=True)
         text[:, blank] += events.sum(1)
-        return heard._replace(text=text.clamp(min=1e-30).log())
+        speech = no_event[:, 0] - characters[:, blank]
+        return Heard(torch.cat([no_event, events], 1), speech, text.clamp(min=1e-30).log())

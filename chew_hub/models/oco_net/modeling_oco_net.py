@@ -3,7 +3,8 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-from chew_hub.models.modeling import Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.calibratable import CalibratableClassifier, Encoding
+from chew_hub.models.modeling import WindowOutput
 from chew_hub.models.oco_net.configuration_oco_net import OcoNetConfig
 
 _PLANES, _POOL, _CNN1D_STEPS = 4, 3, 8
@@ -25,6 +26,8 @@ def _convolutions(config: OcoNetConfig) -> nn.Sequential:
 
 
 class Cnn1d(nn.Module):
+    """One convolution over all sensors, beside each channel's statistics."""
+
     def __init__(self, config: OcoNetConfig) -> None:
         super().__init__()
         sensors = len(config.sensors)
@@ -51,6 +54,8 @@ def _cnn2d(config: OcoNetConfig) -> nn.Module:
 
 
 class ConvLstm(nn.Module):
+    """Convolutions along time, then the last state of two LSTM layers."""
+
     def __init__(self, config: OcoNetConfig) -> None:
         super().__init__()
         self.features = _convolutions(config)
@@ -78,7 +83,9 @@ class Attention(nn.Module):
         return states[:, -1] + (self.score(states[:, :-1]).softmax(1) * states[:, :-1]).sum(1)
 
 
-class OcoNetForChewing(WindowClassifier):
+class OcoNetForChewing(CalibratableClassifier):
+    """Tells chewing from all else with the glasses paper's network that `config.network` names."""
+
     config_class = OcoNetConfig
 
     def __init__(self, config: OcoNetConfig) -> None:

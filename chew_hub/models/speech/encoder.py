@@ -15,6 +15,7 @@ _quick: WeakKeyDictionary[nn.Module, tuple[Any, nn.Module]] = WeakKeyDictionary(
 
 
 def encoder_config(stored: dict[str, Any]) -> Any:
+    """The transformers config that a checkpoint keeps as a dict."""
     return AutoConfig.for_model(**stored)
 
 
@@ -26,6 +27,7 @@ def encoder_input(samples: torch.Tensor, lengths: torch.Tensor | None = None) ->
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in bfloat16 itself, and does not emulate it."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
@@ -69,17 +71,10 @@ def _quicker(encoder: Any, halves: bool) -> Any:
 
 def run_fast(encoder: Any, samples: torch.Tensor) -> torch.Tensor:
     """The encoder's first output for (time,) samples, in bfloat16 where the processor has that."""
-    if not torch.compiler.is_exporting():
-        halves = encoder.dtype == torch.float32 and has_fast_bfloat16(encoder.device)
-        # The copy must not outlive a change to the weights.
-        state = (
-            halves,
-            [
-                (weight.data_ptr(), weight.is_inference() or weight._version)
-                for weight in encoder.parameters()
-            ],
-        )
-        if encoder not in _quick or _quick[encoder][0] != state:
-            _quick[encoder] = state, _quicker(encoder, halves)
-        encoder = _quick[encoder][1]
-    return encoder(encoder_input(samples[None]).to(encoder.dtype))[0][0].float()
+    halves = encoder.dtype == torch.float32 and has_fast_bfloat16(encoder.device)
+    # The copy must not outlive a change to the weights.
+    state = halves, [(w.data_ptr(), w.is_inference() or w._version) for w in encoder.parameters()]
+    if encoder not in _quick or _quick[encoder][0] != state:
+        _quick[encoder] = state, _quicker(encoder, halves)
+    twin: Any = _quick[encoder][1]
+    return twin(encoder_input(samples[None]).to(twin.dtype))[0][0].float()

@@ -3,8 +3,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from transformers import BatchFeature
 
+from chew_hub.decoding.frames import FRAME, RATE
 from chew_hub.models.base import RecordingFeatureExtractor
-from chew_hub.models.speech.configuration import FRAME, RATE
 from chew_hub.recording import LazySamples, Recording, Stream
 from chew_hub.sensors.devices import AUDIO_LAYOUT
 from chew_hub.signal.arrays import Array

@@ -5,8 +5,8 @@ import torch
 import torch.nn.functional as F
 from transformers.utils import ModelOutput
 
+from chew_hub.decoding.frames import FRAME
 from chew_hub.models.base import ChewHubModel
-from chew_hub.models.speech.configuration import FRAME
 
 PADDING = -100
 
@@ -16,17 +16,19 @@ class Heard(NamedTuple):
 
     events: torch.Tensor  # (frames, 1 + labels) probabilities; the first is no event
     speech: torch.Tensor  # (frames,) probability
-    text: torch.Tensor | None  # (frames, vocabulary) log-probabilities
+    text: torch.Tensor  # (frames, vocabulary) log-probabilities
 
 
 @dataclass
 class FrameOutput(ModelOutput):
+    """`logits` are (batch, frames, outputs), with a frame for each 20 ms."""
+
     loss: torch.Tensor | None = None
     logits: torch.Tensor | None = None
 
 
 class SpeechEatingModel(ChewHubModel):
-    """Subclasses implement `forward` for training and `listen` for the pipeline.
+    """Subclasses implement `forward` and `heard`, and `listen`, which is the two in the quickest way.
 
     `forward` takes `input_values`, their `lengths` in samples, the `labels` as token ids, and
     `frame_labels`: for each frame, how much it is each event, and speech. Unknown values are PADDING.
@@ -34,8 +36,12 @@ class SpeechEatingModel(ChewHubModel):
 
     main_input_name = "input_values"
 
+    def heard(self, logits: torch.Tensor) -> Heard:
+        """What one clip's logits say."""
+        raise NotImplementedError
+
     def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
-        """Text is needed for the frames `transcribed` only, and is not computed if that is None."""
+        """Text is needed for the frames `transcribed` only, or with None for no frame."""
         raise NotImplementedError
 
 

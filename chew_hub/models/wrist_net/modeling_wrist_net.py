@@ -4,8 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from chew_hub.models.calibratable import CalibratableClassifier, Calibration, Encoding
 from chew_hub.models.cuisine import UNWORN_LOGIT, has_every_channel, is_motionless
-from chew_hub.models.modeling import Calibration, Encoding, WindowClassifier, WindowOutput
+from chew_hub.models.modeling import WindowOutput
 from chew_hub.models.wrist_net.configuration_wrist_net import WristNetConfig
 from chew_hub.sensors.units import GRAVITY
 
@@ -44,6 +45,8 @@ def _augmented(watch: torch.Tensor, tilt_rad: float) -> torch.Tensor:
 
 
 class Member(nn.Module):
+    """One network of the ensemble."""
+
     def __init__(self, config: WristNetConfig) -> None:
         super().__init__()
         layers: list[nn.Module] = []
@@ -73,7 +76,7 @@ class Member(nn.Module):
         return torch.cat([self.heads(embedding), embedding], 1)
 
 
-class WristNetForCuisine(WindowClassifier):
+class WristNetForCuisine(CalibratableClassifier):
     """Outside training it averages over the four ways of wearing a watch, so they give one result."""
 
     config_class = WristNetConfig

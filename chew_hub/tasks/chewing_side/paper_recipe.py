@@ -1,6 +1,7 @@
 """CHOMP's training schedule: each sensor alone, then the fusion head on frozen backbones, then all of it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import datasets
 from torch import nn
@@ -8,6 +9,7 @@ from transformers import set_seed
 
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
 from chew_hub.training.fitting import fit
+from chew_hub.training.forest import ForestBaseline
 from chew_hub.training.studies import describe_study, has_real_kinds, validation_split
 from chew_hub.training.study_recipe import Outcome, StudyRecipe
 from chew_hub.training.windows import window_dataset
@@ -39,6 +41,13 @@ class ChompRecipe(StudyRecipe):
         if self.test_statistics == "training":
             extractor = extractor.for_wearer(map(extractor.prepare, train.with_format("numpy")))
         return self.predict(model, extractor, test)
+
+    def baselines(self) -> dict[str, Any]:
+        try:
+            import torchaudio  # noqa: F401
+        except (ImportError, OSError):  # As beside a CPU-only torch.
+            return {}
+        return {"baseline: forest": ForestBaseline(self.sensors)}
 
     def train(self, study: datasets.Dataset) -> tuple[ChompForChewingSide, ChompFeatureExtractor]:
         config, extractor = ChompConfig(sensors=list(self.sensors)), ChompFeatureExtractor(self.sensors)

@@ -1,28 +1,38 @@
-"""The chinese-cuisine task: when someone eats, and which food, from a watch and perhaps glasses."""
+"""When someone eats, and which food, from windows of a watch and perhaps glasses."""
 
 import re
 
-from chew_hub.decoding.chews import Chew
+from chew_hub.decoding.chews import Peak
+from chew_hub.decoding.timeline import Timeline
 from chew_hub.models.cuisine import UNKNOWN_FOOD, CuisineConfig
+from chew_hub.pipelines.window_analysis import WindowAnalysis
 from chew_hub.pipelines.windows import WindowPipeline
 from chew_hub.recording import Recording
-from chew_hub.result import Result, Timeline, Totals
+from chew_hub.result import Parts, Segment, Summary
+
+
+class ChineseCuisineAnalysis(WindowAnalysis):
+    """Its segments are runs of one food."""
+
+    def _is_drink(self, food: str) -> bool:
+        return re.sub(r"[\W_]", "", food.lower()) in self.config.drinks
+
+    def segments(self, timeline: Timeline, peaks: list[Peak]) -> list[Segment]:
+        return [
+            {**dish, "is_drink": self._is_drink(dish["label"])} for dish in super().segments(timeline, peaks)
+        ]
+
+    def summary(self, recording: Recording, new: Parts) -> Summary:
+        foods = [food for food in (*self.config.kinds, UNKNOWN_FOOD) if self.seconds(food)]
+        return {
+            "eating_s": self.seconds(*(food for food in foods if not self._is_drink(food))),
+            "drinking_s": self.seconds(*filter(self._is_drink, foods)),
+            "foods": {food: self.seconds(food) for food in foods},
+        }
 
 
 class ChineseCuisinePipeline(WindowPipeline):
+    """Finds eating and drinking in wrist motion, and names the food."""
+
     config_class = CuisineConfig
-
-    def _is_drink(self, food: str) -> bool:
-        return re.sub(r"[\W_]", "", food.lower()) in self.model.config.drinks
-
-    def segments(self, timeline: Timeline, chews: list[Chew]) -> list[Result]:
-        dishes = timeline.segments(*self.model.config.kinds, UNKNOWN_FOOD)
-        return [dish | {"is_drink": self._is_drink(dish["label"])} for dish in dishes]
-
-    def summary(self, recording: Recording, totals: Totals) -> Result:
-        foods = [food for food in (*self.model.config.kinds, UNKNOWN_FOOD) if totals.seconds(food)]
-        return {
-            "eating_s": totals.seconds(*(food for food in foods if not self._is_drink(food))),
-            "drinking_s": totals.seconds(*filter(self._is_drink, foods)),
-            "foods": {food: totals.seconds(food) for food in foods},
-        }
+    analysis_class = ChineseCuisineAnalysis

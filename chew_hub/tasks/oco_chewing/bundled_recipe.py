@@ -33,6 +33,8 @@ def _wearer_rows(seed: int) -> Iterator[Row]:
 
 @dataclass(frozen=True)
 class BundledOcoChewing:
+    """Short scenes of `wearers` simulated people teach the network, and `days` more the meal model."""
+
     wearers: int = 6000
     days: int = 6
     epochs: int = 5

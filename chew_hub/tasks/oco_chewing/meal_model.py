@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from chew_hub.models.configuration import CHEWING, MEAL, MISSING
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import WindowClassifier
-from chew_hub.pipelines import pipeline_for
 from chew_hub.recording import Recording
+from chew_hub.result import CHEWING, MEAL, MISSING
 from chew_hub.signal.hmm import count_probabilities
 from chew_hub.signal.windows import WindowGrid
+from chew_hub.task import pipeline_for
 
 
 def within(grid: WindowGrid, stretches: Iterable[tuple[float, float]]) -> np.ndarray:
@@ -22,6 +22,7 @@ def within(grid: WindowGrid, stretches: Iterable[tuple[float, float]]) -> np.nda
 
 
 def in_meals(recording: Recording, extractor: WindowFeatureExtractor) -> np.ndarray:
+    """Whether each window's middle lies under a `meal` label."""
     return within(extractor.grid(recording), (i[:2] for i in recording.intervals if i.label == MEAL))
 
 

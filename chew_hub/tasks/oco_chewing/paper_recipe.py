@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import datasets
 from transformers import set_seed
 
-from chew_hub.models.configuration import CHEWING, MEAL
 from chew_hub.models.oco_net import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewing
 from chew_hub.models.oco_net.feature_extraction_oco_net import RATE
+from chew_hub.result import CHEWING, MEAL
 from chew_hub.tasks.oco_chewing.meal_model import fit_meal_model
 from chew_hub.training.fitting import column, fit
 from chew_hub.training.studies import describe_study, validation_split

@@ -1,67 +1,94 @@
-"""The speech-eating task on a recording that is still growing."""
+"""Words, chews and swallows, from frames of sound."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from chew_hub.decoding.sound_events import DEAD_S, found_in
-from chew_hub.models.speech import FRAME_RATE
+from chew_hub.decoding.frames import FRAME_RATE, Frames
+from chew_hub.decoding.sound_events import decode_frames
+from chew_hub.pipelines.analysis import Analysis
 from chew_hub.recording import Recording
-from chew_hub.result import Result, Totals
-from chew_hub.tasks.speech_eating.frame_scores import JOIN_REACH, SPARE_FRAMES, Frames, Listener
+from chew_hub.result import CHEW, CHEW_PLACES, CHEWING, SPEECH, SWALLOW, Parts, Result, Summary, ratio
+from chew_hub.tasks.speech_eating.frame_scores import JOIN_REACH, SPARE_FRAMES, FrameScorer
 
-if TYPE_CHECKING:
-    from chew_hub.tasks.speech_eating.pipeline import SpeechEatingPipeline
-
-_CHUNK_S = 6.0
-# How far later frames can still change an event, and a segment.
-_OPEN_S = {"events": 2.5, "segments": DEAD_S + 1}
+_CHUNK_S, _LIVE_CHUNK_S = 20.0, 6.0
+# Live, a segment is closed after this long, so that memory is bounded.
 _LONGEST_SEGMENT_S = 3600
 
 
-class SpeechFollower:
+class SpeechEatingAnalysis(Analysis):
+    """Takes the options of `SpeechEatingPipeline`."""
+
     def __init__(
-        self, pipe: "SpeechEatingPipeline", size: int | None = None, chunk_s: float = _CHUNK_S, **options: Any
+        self,
+        *args: Any,
+        transcribe: bool = True,
+        beam_size: int = 1,
+        chunk_s: float | None = None,
+        **kwargs: Any,
     ) -> None:
-        self.pipe, self.totals = pipe, Totals()
-        self.listener = Listener(pipe.model, pipe.feature_extractor, chunk_s=chunk_s, **options)
+        super().__init__(*args, **kwargs)
+        if chunk_s is None:
+            chunk_s = _LIVE_CHUNK_S if self.is_live else _CHUNK_S
+        self.scorer = FrameScorer(self.model, self.extractor, transcribe, beam_size, chunk_s)
+        self._step = self.scorer.chunk + self.scorer.context + SPARE_FRAMES + 1
+        # How far later frames can still change an event, and a segment.
+        self._open_s = {"events": self.config.live_event_s, "segments": self.config.dead_s + 1}
+        self._told_s, self._first, self._chews_in_bouts = dict.fromkeys(self._open_s, -1.0), 0, 0
         self._frames: list[Frames] = []
-        self._first, self._told_s = 0, dict.fromkeys(_OPEN_S, -1.0)
 
     @property
     def delay_s(self) -> float:
-        return (
-            self.listener.chunk + self.listener.context + JOIN_REACH + SPARE_FRAMES + 1
-        ) / FRAME_RATE + _OPEN_S["events"]
+        return (self._step + JOIN_REACH) / FRAME_RATE + self._open_s["events"]
 
     @property
     def wanted_s(self) -> float:
-        return (
-            self.listener.reached + self.listener.chunk + self.listener.context + SPARE_FRAMES + 1
-        ) / FRAME_RATE
+        return (self.scorer.reached + self._step) / FRAME_RATE
 
     @property
     def needed_from_s(self) -> float:
-        return (self.listener.reached - self.listener.context) / FRAME_RATE - 1
+        return (self.scorer.reached - self.scorer.context) / FRAME_RATE - 1
 
-    def advance(self, recording: Recording, reached_s: float | None) -> Result:
-        """What has become final so far; or, with `reached_s` None, all that is left."""
-        mixed = self.pipe.feature_extractor.mixed(recording)
-        frames = Frames.join([*self._frames, *self.listener.advance(mixed, is_whole=reached_s is None)])
-        heard_s = (self._first + len(frames.speech)) / FRAME_RATE
-        is_cut = reached_s is None or len(frames.speech) > _LONGEST_SEGMENT_S * FRAME_RATE
-        found = found_in(frames, self.pipe.model.config, recording.duration_s, self._first)
-        parts, needed_s = {}, heard_s
-        for name, open_s in _OPEN_S.items():
+    def advance(self, recording: Recording, reached_s: float | None) -> Parts:
+        fresh = self.scorer.advance(self.extractor.mixed(recording), is_whole=reached_s is None)
+        frames = Frames.join([*self._frames, *fresh])
+        count = len(frames.speech)
+        heard_s = needed_s = (self._first + count) / FRAME_RATE
+        is_cut = reached_s is None or count > _LONGEST_SEGMENT_S * FRAME_RATE
+        found: Any = decode_frames(frames, self.config, self.config.labels, recording.duration_s, self._first)
+        for name, open_s in self._open_s.items():
             until_s = np.inf if is_cut else heard_s - open_s
-            fresh = [part for part in found[name] if part["end"] > self._told_s[name]]
-            parts[name] = [part for part in fresh if part["end"] <= until_s]
-            needed_s = min(needed_s, until_s, *(part["start"] for part in fresh if part["end"] > until_s))
+            untold = [part for part in found[name] if part["end"] > self._told_s[name]]
+            found[name] = [part for part in untold if part["end"] <= until_s]
+            needed_s = min(needed_s, until_s, *(part["start"] for part in untold if part["end"] > until_s))
             self._told_s[name] = min(until_s, heard_s)
-        dropped = (
-            len(frames.speech)
-            if is_cut
-            else max(0, round((needed_s - _OPEN_S["segments"]) * FRAME_RATE) - self._first)
+        if not is_cut:
+            count = max(0, round((needed_s - self._open_s["segments"]) * FRAME_RATE) - self._first)
+        self._frames, self._first = [frames.part(count)], self._first + count
+        for part in found["segments"]:
+            self.seconds_by_label[part["label"]] += part["end"] - part["start"]
+            self._chews_in_bouts += part.get("chew_count", 0)
+        return found
+
+    def summary(self, recording: Recording, new: Parts) -> Summary:
+        # A checkpoint that cannot hear an event has no count of it, rather than a count of none.
+        chews, swallows = (
+            sum(self.event_counts[label] for label in own) if self.config.label2id.keys() & own else None
+            for own in ({CHEW, *CHEW_PLACES}, {SWALLOW})
         )
-        self._frames, self._first = [frames.part(dropped)], self._first + dropped
-        return self.pipe.summarised(recording, parts, self.totals, self.listener.transcribe)
+        return {
+            "chew_count": chews,
+            "swallow_count": swallows,
+            "chews_per_swallow": ratio(chews, swallows),
+            "speech_s": self.seconds(SPEECH),
+            "chewing_s": self.seconds(CHEWING),
+            "chewing_rate_hz": ratio(self._chews_in_bouts, self.seconds(CHEWING)),
+            "event_counts": {label: self.event_counts[label] for label in self.config.labels},
+        }
+
+    def push(self, recording: Recording, reached_s: float | None) -> Result:
+        result = super().push(recording, reached_s)
+        if self.scorer.transcribe:
+            space = " " if " " in self.config.vocabulary else ""
+            result["text"] = space.join(event["text"] for event in result["events"] if "text" in event)
+        return result

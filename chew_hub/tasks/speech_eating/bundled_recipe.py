@@ -7,8 +7,10 @@ from numpy.random import Generator
 from transformers import set_seed
 
 from chew_hub.datasets import build
+from chew_hub.decoding.frames import RATE
 from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
-from chew_hub.models.speech import RATE, SPEECH, SWALLOW, SpeechEatingFeatureExtractor
+from chew_hub.models.speech import SpeechEatingFeatureExtractor
+from chew_hub.result import SPEECH, SWALLOW
 from chew_hub.simulation.clips import Clip
 from chew_hub.simulation.meal_sounds import Table
 from chew_hub.simulation.sounds import CREDIT

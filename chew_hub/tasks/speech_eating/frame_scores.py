@@ -1,18 +1,17 @@
 """Sound of any length through a speech-eating model, in chunks that are joined where nothing happens."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import scipy
 import torch
 
+from chew_hub.decoding.frames import FRAME, FRAME_RATE, Frames
 from chew_hub.memory import release_freed_memory
-from chew_hub.models.speech import FRAME, FRAME_RATE, SpeechEatingFeatureExtractor, SpeechEatingModel
+from chew_hub.models.speech import SpeechEatingFeatureExtractor, SpeechEatingModel
 from chew_hub.models.speech.beam_search import beam_path
 from chew_hub.recording import Stream
 
-CHUNK_S = 20.0
 # Frames beyond a chunk's ends that are transcribed, and within which the join is sought.
 _TEXT_CONTEXT, JOIN_REACH = 74, 30
 # Live, the resampler and the high-pass need these beyond the context.
@@ -20,45 +19,22 @@ SPARE_FRAMES = 8
 _RELEASE_EVERY = 40 * FRAME_RATE
 
 
-class Frames(NamedTuple):
-    """What is kept of each 20 ms."""
-
-    events: np.ndarray  # (frames, labels) probabilities
-    speech: np.ndarray
-    absent: np.ndarray
-    flat: np.ndarray
-    tokens: np.ndarray  # Of the likeliest path through the text.
-    token_scores: np.ndarray
-
-    def part(self, first: int, last: int | None = None) -> "Frames":
-        return Frames._make(track[first:last] for track in self)
-
-    @classmethod
-    def join(cls, parts: Iterable["Frames"]) -> "Frames":
-        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
-
-
-class Listener:
+class FrameScorer:
     """Goes through one recording. It remembers only how far it has come, and the last chunk's end."""
 
     def __init__(
         self,
         model: SpeechEatingModel,
         extractor: SpeechEatingFeatureExtractor,
-        transcribe: bool = True,
-        beam_size: int = 1,
-        chunk_s: float = CHUNK_S,
+        transcribe: bool,
+        beam_size: int,
+        chunk_s: float,
     ) -> None:
         if beam_size < 1:
             raise ValueError(f"beam_size must be at least 1, not {beam_size}")
         if not 2 <= chunk_s <= 60:
             raise ValueError(f"chunk_s must be from 2 to 60, not {chunk_s}")
-        self.model, self.extractor, self.transcribe, self.beam_size = (
-            model.eval() if model.training else model,
-            extractor,
-            transcribe,
-            beam_size,
-        )
+        self.model, self.extractor, self.transcribe, self.beam_size = model, extractor, transcribe, beam_size
         # Even numbers of frames, so that every chunk is on the same grid as the network's strides.
         self.chunk, self.context = (2 * round(s * FRAME_RATE / 2) for s in (chunk_s, model.config.context_s))
         self.reached = 0
@@ -98,21 +74,14 @@ class Listener:
                 beam_path(events.log(), 0, self.beam_size), events.shape[1]
             )
         tokens, scores = torch.full((last - first,), config.blank_id), torch.ones(last - first)
-        if heard.text is not None:
+        if self.transcribe:
             text = heard.text.cpu()
             tokens = (
                 text.argmax(1) if self.beam_size == 1 else beam_path(text, config.blank_id, self.beam_size)
             )
             scores = text.gather(1, tokens[:, None])[:, 0].exp()
-        tracks = (
-            events[:, 1:].numpy(),
-            heard.speech.cpu().numpy(),
-            sound.absent,
-            sound.flat,
-            tokens.numpy(),
-            scores.numpy(),
-        )
-        return Frames._make(track[widened(JOIN_REACH)] for track in tracks)
+        tracks = (events[:, 1:], heard.speech.cpu(), sound.absent, sound.flat, tokens, scores)
+        return Frames._make(np.asarray(track)[widened(JOIN_REACH)] for track in tracks)
 
     def _joined(self, early: Frames, late: Frames) -> Frames:
         """Two chunks' views of the same frames. Events and text each change over at their own quietest."""

@@ -7,7 +7,7 @@ from transformers import set_seed
 
 from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
-from chew_hub.pipelines import CHECKPOINTS
+from chew_hub.task import CHECKPOINTS
 from chew_hub.tasks.speech_eating.scoring import SpeechRecipe
 from chew_hub.training.speech.corpus import Corpus
 from chew_hub.training.speech.examples import Examples

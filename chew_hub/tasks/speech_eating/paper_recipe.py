@@ -10,8 +10,9 @@ from numpy.random import Generator
 from transformers import set_seed
 
 from chew_hub.models.joint_ctc import JointCtcForSpeechEating
-from chew_hub.models.speech import CHEW, SWALLOW, SpeechEatingFeatureExtractor
+from chew_hub.models.speech import SpeechEatingFeatureExtractor
 from chew_hub.models.speech.encoder import has_fast_bfloat16
+from chew_hub.result import CHEW, SWALLOW
 from chew_hub.simulation.clips import Clip
 from chew_hub.tasks.speech_eating.scoring import SpeechRecipe
 from chew_hub.training.speech.corpus import Corpus

@@ -7,26 +7,26 @@ from typing import Any
 import datasets
 import numpy as np
 
+from chew_hub.decoding.frames import RATE
 from chew_hub.metrics.cer import CharacterErrorRate
 from chew_hub.metrics.event_f1 import EventF1, metronome
-from chew_hub.models.speech import CHEW, RATE, SPEECH, SWALLOW
-from chew_hub.models.speech.configuration import CHEW_PLACES
-from chew_hub.pipelines import pipeline_for
-from chew_hub.result import Result
+from chew_hub.result import CHEW, CHEW_PLACES, SPEECH, SWALLOW
 from chew_hub.simulation.clips import Clip
+from chew_hub.task import pipeline_for
 from chew_hub.training.fitting import column
 from chew_hub.training.speech.corpus import LABELLERS, Corpus
 from chew_hub.training.studies import describe_study
 from chew_hub.training.study_recipe import Outcome, StudyRecipe
 
 
-def reference_of(clip: Clip) -> Result:
+def reference_of(clip: Clip) -> dict[str, Any]:
     """`events` is None where their times are not known."""
     events = [interval._asdict() for interval in clip.intervals if interval.label != SPEECH]
     return {"text": clip.text, "events": events if clip.is_timed else None, "duration_s": clip.duration_s}
 
 
 def hear_clips(pipe: Any, clips: Iterable[Clip], **options: Any) -> Outcome:
+    """Each clip's truth, and what the pipeline finds in it with `options`."""
     truth, predicted = [], []
     for clip in clips:
         result = pipe(clip.samples, sampling_rate=RATE, transcribe=bool(clip.text), **options)
@@ -38,6 +38,8 @@ def hear_clips(pipe: Any, clips: Iterable[Clip], **options: Any) -> Outcome:
 
 
 class SpeechRecipe(StudyRecipe):
+    """A recipe that is scored by event F1 and character error rate."""
+
     guess_name = "metronome"
 
     @staticmethod

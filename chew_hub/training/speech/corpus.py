@@ -10,11 +10,11 @@ import datasets
 import numpy as np
 from datasets.fingerprint import get_temporary_cache_files_directory
 
+from chew_hub.decoding.frames import RATE
 from chew_hub.decoding.mouth_sounds import find_chew_sounds, find_speech_sounds, find_swallow_sounds
-from chew_hub.models.configuration import CHEWING, MEAL, OTHER
-from chew_hub.models.speech import CHEW, RATE, SPEECH, SWALLOW, SpeechEatingFeatureExtractor
-from chew_hub.models.speech.configuration import CHEW_PLACES
+from chew_hub.models.speech import SpeechEatingFeatureExtractor
 from chew_hub.recording import Interval
+from chew_hub.result import CHEW, CHEW_PLACES, CHEWING, MEAL, OTHER, SPEECH, SWALLOW
 from chew_hub.simulation.clips import Clip
 from chew_hub.training.windows import Row
 
@@ -34,6 +34,7 @@ def weak_labels(intervals: Iterable[Interval]) -> tuple[str, ...]:
 
 
 def plain_text(text: str) -> str:
+    """Composed characters, with single spaces."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

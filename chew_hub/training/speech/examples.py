@@ -9,8 +9,10 @@ from numpy.random import Generator
 from torch.nn.utils.rnn import pad_sequence
 from transformers import TrainerCallback
 
-from chew_hub.models.speech import FRAME, FRAME_RATE, SPEECH, SpeechEatingConfig
+from chew_hub.decoding.frames import FRAME, FRAME_RATE
+from chew_hub.models.speech import SpeechEatingConfig
 from chew_hub.models.speech.modeling import PADDING
+from chew_hub.result import SPEECH
 from chew_hub.simulation.clips import Clip
 from chew_hub.training.speech.corpus import event_token
 

@@ -6,9 +6,11 @@ import datasets
 import numpy as np
 from numpy.random import Generator
 
+from chew_hub.decoding.frames import RATE
 from chew_hub.models.event_head import EventHeadForSpeechEating
-from chew_hub.models.speech import RATE, SPEECH, SpeechEatingConfig, SpeechEatingFeatureExtractor
+from chew_hub.models.speech import SpeechEatingConfig, SpeechEatingFeatureExtractor
 from chew_hub.models.speech.encoder import has_fast_bfloat16
+from chew_hub.result import SPEECH
 from chew_hub.simulation.clips import Clip, cut_intervals, levelled, through_microphone
 from chew_hub.simulation.noise import add_at
 from chew_hub.training.speech.corpus import Corpus
@@ -22,6 +24,7 @@ _CLIP_S = 6.0
 def fit_head(
     model: EventHeadForSpeechEating, examples: Examples, epochs: int, learning_rate: float, seed: int
 ) -> None:
+    """Trains in place on a cosine schedule that peaks at `learning_rate`."""
     run_trainer(
         model,
         examples,

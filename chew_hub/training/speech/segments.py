@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from chew_hub.models.speech import RATE, SPEECH
+from chew_hub.decoding.frames import RATE
 from chew_hub.models.speech.speechbrain_loader import from_speechbrain
 from chew_hub.recording import Interval
+from chew_hub.result import SPEECH
 from chew_hub.simulation.clips import Clip, levelled
 from chew_hub.simulation.noise import amplitude, white
 from chew_hub.training.speech.corpus import weak_labels

@@ -1,0 +1,89 @@
+"""The checkpoints that a cohort is analysed with: the given one, and each person's calibration of it."""
+
+import re
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from transformers import pipeline
+
+from chew_hub.cohort.keys import VERSION, content_of, digest_of, folder_name
+from chew_hub.models.cards import weights_digest
+from chew_hub.pipelines.base import RecordingPipeline
+from chew_hub.readers.studies.metadata import Entry
+from chew_hub.result import CHEWING
+from chew_hub.task import TASKS
+from chew_hub.writing import new_folder, one_line
+
+
+def load_pipeline(task: str, model: str | None = None) -> RecordingPipeline:
+    """With `model`, a folder or a Hub name, or else with the task's own checkpoint."""
+    if model and not Path(model, "config.json").exists():  # noqa: SIM102
+        if Path(model).exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+            raise FileNotFoundError(
+                f"{model} is neither a checkpoint's folder nor a Hub name such as user/repo"
+            )
+    return pipeline(task, model=model or str(TASKS[task].checkpoint))
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Small enough to send to a worker, which loads it once. `model` is what `load_pipeline` takes."""
+
+    task: str
+    model: str | None
+    # A worker outlives a run, and the folder may have changed by the next.
+    run: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    @property
+    def pipe(self) -> RecordingPipeline:
+        return _loaded(self)[0]
+
+    @property
+    def digest(self) -> str:
+        """Of its weights and settings."""
+        return _loaded(self)[1]
+
+    @property
+    def name(self) -> str:
+        config = self.pipe.model.config
+        return f"{config.display_name}{', calibrated' * bool(config.calibration)} ({self.digest[:12]})"
+
+
+@lru_cache(maxsize=2)
+def _loaded(checkpoint: Checkpoint) -> tuple[RecordingPipeline, str]:
+    pipe = load_pipeline(checkpoint.task, checkpoint.model)
+    settings = pipe.model.config.to_dict() | {"_name_or_path": None}
+    return pipe, digest_of(weights_digest(pipe.model), settings, pipe.feature_extractor.to_json_string())
+
+
+def calibrated_on(pipe: RecordingPipeline, entries: Iterable[Entry]) -> RecordingPipeline:
+    """Each entry is a take of its `label`."""
+    takes, spelt = defaultdict(list), {label.lower(): label for label in pipe.model.config.labels}
+    spelt.setdefault(CHEWING, CHEWING)
+    for entry in entries:
+        with entry.naming():
+            if not (label := entry.cells.get("label")):
+                raise ValueError("a calibration take needs a label")
+            takes[spelt.get(label.lower(), label)].append(pipe.preprocess(entry.read(), **entry.call_options))
+    return pipe.calibrate(takes)
+
+
+def calibrate_person(work: tuple[Checkpoint, str, Sequence[Entry], Path]) -> tuple[str, Checkpoint | str]:
+    """The person's own checkpoint, saved under `folder` unless it is there already; or why there is none."""
+    base, subject, entries, folder = work
+    try:
+        home = folder / folder_name(subject, subject)
+        own = home / digest_of(VERSION, base.digest, [*map(content_of, entries)])[:16]
+        if not own.exists():
+            calibrated = calibrated_on(base.pipe, entries)
+            shutil.rmtree(home, ignore_errors=True)
+            with new_folder(own) as partial:
+                calibrated.save_pretrained(partial)
+        return subject, Checkpoint(base.task, str(own))
+    except Exception as error:
+        return subject, one_line(error)

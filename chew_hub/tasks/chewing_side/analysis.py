@@ -1,0 +1,114 @@
+"""Chewing, its side and its chews, from two earbuds' windows."""
+
+from typing import Any
+
+import numpy as np
+
+from chew_hub.decoding.chews import Peak, find_chews, motion_trace, with_chew_counts
+from chew_hub.decoding.cycles import Cycles, find_cycles, moving, principal_motion, sound_envelope
+from chew_hub.decoding.timeline import Timeline
+from chew_hub.metrics.side_preference import left_share_interval
+from chew_hub.models.earbuds import PARTS
+from chew_hub.models.feature_extraction import Features, Span
+from chew_hub.pipelines.window_analysis import WindowAnalysis
+from chew_hub.recording import Recording
+from chew_hub.result import CHEW, Event, Parts, Segment, Summary, ratio, rounded
+from chew_hub.sensors.devices import SIDES
+from chew_hub.signal.gaps import runs
+
+_SIDE_MEASURES = ("left_share", "left_share_interval", "asymmetry_index", "side_switches", "preference")
+_SOUNDS = ("mic", "bone")
+# Live, the interval and the switches look back over so many windows, so that memory is bounded.
+_MOST_SIDES = 86_400
+
+
+class ChewingSideAnalysis(WindowAnalysis):
+    """Side measures are None until they are earned."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._is_left = bytearray()  # For each window that has a side.
+
+    def trace(self, span: Span, features: Features) -> dict[str, np.ndarray]:
+        """Each ear's loudness for sound, and the channels themselves for motion."""
+        traces = {}
+        for name, excerpt in span.excerpts.items():
+            samples, rate = excerpt.samples[:, excerpt.inside], self.extractor.sampling_rates[name]
+            if name in _SOUNDS:
+                parts = np.array(excerpt.slots) // (excerpt.present.shape[1] // (2 * PARTS[name]))
+                traces[name] = np.stack(
+                    [sound_envelope(samples[parts == part], rate) for part in np.unique(parts)]
+                )
+            else:
+                traces[name] = motion_trace(samples, rate)
+        return traces
+
+    def peaks(self, recording: Recording, timeline: Timeline) -> list[Peak]:
+        def cycles_in(part: slice) -> Cycles:
+            """From sound, which marks the moment the teeth close; or else from the first motion sensor."""
+            live = {
+                name: own for name, trace in timeline.traces.items() if len(own := moving(trace[:, part]))
+            }
+            if sounds := [live[name] for name in _SOUNDS if name in live]:
+                heard = np.concatenate(sounds) if recording.is_aligned else sounds[0][:1]
+                return find_cycles(heard, self.config, is_sound=True)
+            motion = next((live[name] for name in PARTS if name in live), np.zeros((1, 1)))
+            return find_cycles(principal_motion(motion), self.config)
+
+        return find_chews(timeline, self.config.chewing_labels, cycles_in)
+
+    def event(self, peak: Peak) -> Event:
+        return {**peak.event(CHEW), "side": peak.label if peak.label in SIDES else None}
+
+    def segments(self, timeline: Timeline, peaks: list[Peak]) -> list[Segment]:
+        return with_chew_counts(timeline.segments(*self.config.chewing_labels), peaks)
+
+    def on_final(self, timeline: Timeline) -> None:
+        super().on_final(timeline)
+        is_left = timeline.labels == "left"
+        self._is_left += is_left[is_left | (timeline.labels == "right")].tobytes()
+        if self.is_live:
+            del self._is_left[:-_MOST_SIDES]
+
+    def summary(self, recording: Recording, new: Parts) -> Summary:
+        withheld, (offset_s, method) = (
+            self._why_withhold_sides(recording),
+            recording.alignment or (None, None),
+        )
+        return {
+            **self.chewing_summary(),
+            "left_s": self.seconds("left"),
+            "right_s": self.seconds("right"),
+            **(dict.fromkeys(_SIDE_MEASURES) if withheld else self._side_measures()),
+            "sides_withheld": withheld,
+            "clock_offset_s": offset_s and round(offset_s, 6),
+            "aligned_by": method,
+        }
+
+    def _why_withhold_sides(self, recording: Recording) -> str | None:
+        reasons = []
+        if not recording.is_aligned:
+            reasons.append("the earbuds could not be aligned")
+        if not self.config.knows_real_kinds:
+            reasons.append(
+                "this checkpoint has not learnt sides from real people; calibrate it for this wearer"
+            )
+        if self.seconds(*SIDES) < self.config.min_sided_s:
+            reasons.append(f"under {self.config.min_sided_s:g} s of chewing has a side")
+        return ", and ".join(reasons) or None
+
+    def _side_measures(self) -> Summary:
+        left_s, right_s = map(self.seconds, SIDES)
+        share, is_left = left_s / (left_s + right_s), np.array(self._is_left, bool)
+        low, high = left_share_interval(is_left, self.extractor.hop_s)
+        low, high = rounded(min(low, share)), rounded(max(high, share))
+        held = [
+            is_left[first] for first, last in runs(is_left) if last - first >= self.config.min_switch_windows
+        ]
+        return {
+            "left_share": rounded(share),
+            "left_share_interval": [low, high],
+            "asymmetry_index": ratio(right_s - left_s, right_s + left_s),
+            "side_switches": int(np.count_nonzero(np.diff(held))),
+            "preference": "left" if low > 0.5 else "right" if high < 0.5 else "none",
+        }

@@ -1,0 +1,96 @@
+"""The speech-eating task's measures, report and recipes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from chew_hub.measures import (
+    CHEW_COUNT,
+    CHEWING_RATE,
+    CHEWING_TIME,
+    Measure,
+    Row,
+    counted,
+    duration,
+    labelled,
+    ratio_of,
+    summed,
+    time_under,
+    total,
+)
+from chew_hub.pipelines.base import RecordingPipeline
+from chew_hub.recording import Recording
+from chew_hub.result import SPEECH, SWALLOW, Result, Stretch, ratio
+from chew_hub.task import Demo, Task
+from chew_hub.tasks.speech_eating.pipeline import SpeechEatingPipeline
+
+
+def _weighted_rate(rows: Sequence[Row], column: str) -> Row:
+    """A rate counts only the chews within bouts, so the rates themselves are weighed."""
+    chews = sum((row[column] or 0) * row["chewing_s"] for row in rows)
+    return {column: ratio(chews, sum(row["chewing_s"] for row in rows))}
+
+
+class SpeechEating(Task):
+    """Words, chews and swallows from one microphone."""
+
+    name, pipeline_class = "speech-eating", SpeechEatingPipeline
+    builders: ClassVar = {"study": "audio", "simulated": "simulated-audio"}
+    own_measures = (
+        CHEWING_TIME,
+        CHEW_COUNT,
+        replace(CHEWING_RATE, pool=_weighted_rate, of_day=CHEWING_RATE.pool),
+        total(
+            "swallow_count",
+            "swallows",
+            "Swallows heard.",
+            "Swallows",
+            lambda result: labelled(result["events"], SWALLOW),
+        ),
+        Measure(
+            "chews_per_swallow",
+            "ratio",
+            "`chew_count` / `swallow_count`.",
+            "Chews per swallow",
+            ratio_of("chew_count", "swallow_count"),
+        ),
+        time_under(SPEECH, "Time talking, with pauses under 0.3 s. Anyone's voice counts.", "Talking", True),
+        Measure(
+            "event_counts",
+            "count",
+            "Events of each label.",
+            "",
+            summed,
+            lambda r: r["events"],
+            ("events_{}",),
+        ),
+    )
+
+    def recipes(self) -> Mapping[str, Any]:
+        from chew_hub.tasks.speech_eating.bundled_recipe import BundledSpeechEating
+        from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe
+        from chew_hub.tasks.speech_eating.paper_recipe import JointCtcRecipe
+
+        return {"head": HeadRecipe, "paper": JointCtcRecipe, "bundled": BundledSpeechEating}
+
+    def demo(self, pipe: RecordingPipeline, seed: int) -> Demo:
+        from chew_hub.tasks.speech_eating.demo import demo
+
+        return demo(pipe, seed)
+
+    def answer(self, result: Result) -> str:
+        *others, last = (counted(count, label) for label, count in result["summary"]["event_counts"].items())
+        talking = duration(result["summary"]["speech_s"])
+        return f"{', '.join(others)}{' and ' * bool(others)}{last}, with {talking} of talking"
+
+    def figures(self, result: Result, recording: Recording | None, timezone: str | None) -> dict[str, Any]:
+        from chew_hub.report import plot_transcript
+
+        heading = f"The first {'words, ' * ('text' in result)}chews and swallows"
+        return {heading: plot_transcript(result, recording, timezone)} if result["events"] else {}
+
+    def transcript_heading(self, result: Result) -> str:
+        return "Transcript" if "text" in result else "Chews and swallows (speech was not transcribed)"
+
+    def marks(self, result: Result) -> Sequence[Stretch]:
+        return labelled(result["events"], SWALLOW)
