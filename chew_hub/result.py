@@ -3,7 +3,7 @@
 from typing import Any, NotRequired, TypedDict
 
 CHEWING, MEAL, SPEECH, OTHER, MISSING = "chewing", "meal", "speech", "other", "missing"
-CHEW, SWALLOW, WORD = "chew", "swallow", "word"
+CHEW, SWALLOW, WORD, BITE = "chew", "swallow", "word", "bite"
 # The Shizuoka corpus names a chew by where in the mouth it is.
 CHEW_PLACES = ("left", "right", "front")
 # `notes`, and a value for each of the task's `Measure`s.
@@ -45,6 +45,8 @@ class Segment(Stretch, total=False):
     bout_count: int
     bouts: list["Segment"]
     is_drink: bool
+    bite_count: int | None
+    bites_per_min: float | None
 
 
 class ModelFacts(TypedDict):

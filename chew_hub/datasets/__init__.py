@@ -6,6 +6,7 @@ from typing import Any
 from datasets import load_dataset
 
 from chew_hub.datasets.cuisinesense import CuisineSense, SimulatedCuisineSense
+from chew_hub.datasets.daily_sports import DailySports
 from chew_hub.datasets.open_sounds import OpenSounds
 from chew_hub.datasets.sharing import RecordingSplits, as_recordings
 from chew_hub.datasets.shizuoka import Shizuoka
@@ -26,6 +27,7 @@ BUILDERS = {
     "simulated-audio": SimulatedTable,
     "watch": WatchStudy,
     "wisdm": Wisdm,
+    "daily-sports": DailySports,
     "open-sounds": OpenSounds,
     "cuisinesense": CuisineSense,
     "simulated-cuisinesense": SimulatedCuisineSense,

@@ -33,6 +33,8 @@ class WindowSettings:
         surest_logit: The most log-odds that it counts for, so that it cannot outvote both its neighbours.
         gate_switch_cost, kind_switch_cost: The log-odds of evidence that a change of label must be worth.
             Above 0, labels come in runs, and a run's kind is named or not as a whole.
+        majority_windows: Where most of so many windows in a row are active, each of those counts for as much
+            as `gate_floor` counts against it, so that runs never erase them. 0 turns this off.
         longest_pause_windows: In a run, so many windows in a row of unknown kind take the run's.
         live_windows, live_run_windows: Live, how many windows are seen after one and before it, before its
             label is final: without runs, and with them.
@@ -47,6 +49,7 @@ class WindowSettings:
     surest_logit: float = 6.0
     gate_switch_cost: float = 0.0
     kind_switch_cost: float = 0.0
+    majority_windows: int = 0
     longest_pause_windows: int = 12
     live_windows: Sequence[int] = (2, 20)
     live_run_windows: Sequence[int] = (24, 120)
@@ -80,6 +83,10 @@ def decode(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each window's label and its probability. An active window of no clear kind gets `unclear_label`."""
     gate = (scores.gate + settings.gate_offset).clip(settings.gate_floor, settings.surest_logit)
+    if settings.majority_windows:
+        votes = np.where(scores.usable, np.sign(gate), 0)
+        is_backed = scipy.ndimage.convolve1d(votes, np.ones(settings.majority_windows)) > 0
+        gate = np.where(is_backed & (gate > 0), gate.clip(min=-settings.gate_floor), gate)
     gate = _smoothed(gate[:, None], scores.usable, settings.neighbour_weight)
     active = np.zeros(len(gate))
     active[scores.usable] = _in_runs(gate[scores.usable] * [0, 1], settings.gate_switch_cost)[:, 1]

@@ -10,6 +10,7 @@ from transformers import (
     AutoModelForCTC,
 )
 
+from chew_hub.models.bite_net import BiteNetConfig, BiteNetFeatureExtractor, BiteNetForCuisine
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
 from chew_hub.models.cuisine_sense import (
     CuisineSenseConfig,
@@ -33,6 +34,7 @@ MODELS = (
     (EarContrastConfig, EarContrastForChewingSide, EarContrastFeatureExtractor),
     (JawRhythmConfig, JawRhythmForChewing, JawRhythmFeatureExtractor),
     (OcoNetConfig, OcoNetForChewing, OcoNetFeatureExtractor),
+    (BiteNetConfig, BiteNetForCuisine, BiteNetFeatureExtractor),
     (WristNetConfig, WristNetForCuisine, WristNetFeatureExtractor),
     (CuisineSenseConfig, CuisineSenseForCuisine, CuisineSenseFeatureExtractor),
     (EventHeadConfig, EventHeadForSpeechEating, SpeechEatingFeatureExtractor),

@@ -9,6 +9,8 @@ from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.result import OTHER
 
 UNKNOWN_FOOD = "unknown_food"
+# How food is carried to the mouth, which is all that a wrist shows of any food.
+CARRIES = UTENSIL_FOOD, HAND_FOOD, DRINK = "utensil_food", "hand_food", "drink"
 UNWORN_LOGIT = -8.0
 # m/s² and rad/s. A resting wrist moves more than this within ten seconds of a meal.
 _UNWORN_ACC, _UNWORN_GYRO = 0.15, 0.03
@@ -19,6 +21,9 @@ class CuisineConfig(WindowClassifierConfig):
 
     Args:
         drinks: The labels that count as drinking, in lower case and without spaces or underscores.
+        knows_bites: Whether it has learnt bites, which only BiteNet can.
+        menu_threshold: With a menu, the most that `kind_threshold` may be.
+        meal_pause_s: Food and drink no further apart than this are one meal.
     """
 
     default_labels: ClassVar[tuple[str, ...]] = ("chips", "drink", "pasta", "sandwich", "soup", OTHER)
@@ -29,6 +34,14 @@ class CuisineConfig(WindowClassifierConfig):
 
     drinks: Sequence[str] = ("drink", "milktea", "tea", "water", "coffee")
     kind_threshold: float = 0.0
+    knows_bites: bool = False
+    menu_threshold: float = 0.4
+    meal_pause_s: float = 300.0
+
+    @property
+    def menu_dishes(self) -> dict[str, str]:
+        """The dishes that only a menu brings out, each with the label that it has otherwise."""
+        return {}
 
 
 def is_motionless(watch: torch.Tensor) -> torch.Tensor:

@@ -69,6 +69,8 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
     windows_per_span: ClassVar[int] = 64
     # Seconds at each end of a window that its training label need not cover.
     label_margin_s: ClassVar[float] = 0.0
+    # The labels of events that leave a window's own label as it is.
+    marks: ClassVar[tuple[str, ...]] = ()
     # By name, a window's shape of each input that `extract` leaves out where its sensor is absent.
     optional_shapes: ClassVar[Mapping[str, tuple[int, ...]]] = {}
 
@@ -88,6 +90,10 @@ class WindowFeatureExtractor(RecordingFeatureExtractor):
         """On the CPU, and with zeros for absent sensors, so that any recordings' windows make a batch."""
         zeros = {name: torch.zeros(len(span.windows), *shape) for name, shape in self.optional_shapes.items()}
         return zeros | self.extract(span, torch.device("cpu"))
+
+    def targets(self, span: Span) -> dict[str, np.ndarray]:
+        """What its model learns of each window from the recording's `marks`, besides the window's label."""
+        return {}
 
     def for_wearer(self, recordings: Iterable[Recording]) -> Self:
         """The extractor with any per-wearer statistics that it lacks taken from prepared `recordings`."""

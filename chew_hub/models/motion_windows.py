@@ -5,6 +5,7 @@ from typing import ClassVar
 import torch
 
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
+from chew_hub.result import BITE
 from chew_hub.sensors.devices import CUISINE_LAYOUT, MOTION_CHANNELS
 from chew_hub.signal.arrays import in_slots
 
@@ -17,6 +18,7 @@ class MotionWindows(WindowFeatureExtractor):
     windows_per_span: ClassVar[int] = 128
     # A trip to the mouth is about as long as a window, so a label need only cover the middle.
     label_margin_s = 2.5
+    marks = (BITE,)
 
     def extract(self, span: Span, device: torch.device) -> Features:
         features, usable = {}, torch.ones(len(span.windows), dtype=torch.bool)

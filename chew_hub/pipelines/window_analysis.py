@@ -45,6 +45,10 @@ class WindowAnalysis(Analysis):
         self._open_scores: list[float] = []
         self._open_peaks: list[Peak] = []
 
+    def score(self, features: Features) -> tuple[WindowScores, torch.Tensor | None]:
+        """A span's scores, and any tracks of the model's."""
+        return self.model.score(features)
+
     def trace(self, span: Span, features: Features) -> dict[str, np.ndarray]:
         """Signals at TRACE_RATE over the span, with time last. `features` has any `tracks` of the model's."""
         return {}
@@ -130,7 +134,7 @@ class WindowAnalysis(Analysis):
                 self._moments = {name: own + self._moments.get(name, 0) for name, own in moments.items()}
                 self._standardised_by = "the stream so far"
             features = extractor.with_moments(self._moments).extract(span, device)
-            scores, tracks = self.model.score(features)
+            scores, tracks = self.score(features)
             traces = self.trace(span, features if tracks is None else features | {"tracks": tracks})
             self._spans.append(ScoredSpan(span.windows, scores, traces))
             self._scored = span.windows.stop

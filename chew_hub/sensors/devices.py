@@ -8,6 +8,8 @@ from chew_hub.signal.resampling import stack
 
 MOTION_CHANNELS = ("acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z")
 CUISINE_LAYOUT: Layout = {"watch": Sensor(MOTION_CHANNELS), "glasses": Sensor(MOTION_CHANNELS)}
+# Most research wristbands have no gyroscope.
+WRIST_LAYOUT: Layout = {**CUISINE_LAYOUT, "watch": Sensor(MOTION_CHANNELS, (MOTION_CHANNELS[:3],))}
 
 SIDES = ("left", "right")
 EARBUD_CHANNELS = {

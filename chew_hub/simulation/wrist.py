@@ -1,4 +1,4 @@
-"""A watch and glasses on someone eating a dish. For tests and the demo: no shipped weights learn from it."""
+"""A watch and glasses on someone eating a dish, for tests and the demo. BiteNet sees a little of it too."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

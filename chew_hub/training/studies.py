@@ -24,11 +24,15 @@ def describe_study(study: datasets.Dataset, device: str) -> str:
     return f"{sources_of(study)} {device} recordings of {people} wearer{'s' * (people != 1)}"
 
 
+def named_foods(study: datasets.Dataset) -> set[str]:
+    """The kinds that the study names, as labels or in label files."""
+    named = {interval["label"] for row in study.with_format(None)["intervals"] for interval in row}
+    return (named | set(study.unique("label"))) - {None, "", OTHER, MEAL, UNKNOWN_FOOD, *INTERRUPTIONS}
+
+
 def study_labels(study: datasets.Dataset) -> dict[int, str]:
     """`id2label` for the kinds that the study names, with `other` last."""
-    named = {interval["label"] for row in study.with_format(None)["intervals"] for interval in row}
-    kinds = (named | set(study.unique("label"))) - {None, "", OTHER, MEAL, UNKNOWN_FOOD, *INTERRUPTIONS}
-    if len(kinds) < 2:
+    if len(kinds := named_foods(study)) < 2:
         raise ValueError(
             f"the study must name at least two foods, as labels or in label files; it names {len(kinds)}"
         )

@@ -13,6 +13,7 @@ _SINGLE = {
     "macro_f1": "macro-F1",
     "any_label_f1": "F1 regardless of label",
     "cer": "CER",
+    "bite_count_error": "bite count error",
     "timing_error_s": "timing error (s)",
 }
 

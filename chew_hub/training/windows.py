@@ -46,7 +46,7 @@ def window_labels(
                 intervals.append(Interval(reached, start, whole_label))
             reached = max(reached, end)
     # A meal is neither chewing throughout nor `other`, so only the labels within it count.
-    intervals = [interval for interval in intervals if interval.label != MEAL]
+    intervals = [interval for interval in intervals if interval.label not in (MEAL, *extractor.marks)]
     return grid.labels(intervals, INTERRUPTIONS, EXCLUSION_S, extractor.label_margin_s)
 
 
@@ -79,6 +79,7 @@ def labelled_windows(
             raise ValueError(f"{row['id']} has the label {min(unknown)!r}; expected {known}")
         for span in fitted.spans(recording):
             features = {name: x.numpy() for name, x in fitted.extract_whole(span).items()}
+            features |= fitted.targets(span)
             kept = features["usable"] & (labels[span.windows] != "")
             if kept.any():
                 yield {
