@@ -56,7 +56,7 @@ def export_onnx(
         raise FileExistsError(f"{path} already exists")
     is_speech = isinstance(config, SpeechEatingConfig)
     duration_s = sound_s if is_speech else extractor.window_s + 2 * extractor.context_s
-    recording = _probe(pipe, streams or list(extractor.sampling_rates), sampling_rate, channels, duration_s)
+    recording = _probe(pipe, streams or extractor.main_streams, sampling_rate, channels, duration_s)
     if not is_speech and extractor.for_wearer([recording]) is not extractor:
         raise ValueError("this model standardises by wearer, which one window cannot; calibrate it first")
     model = copy.deepcopy(pipe.model).cpu().float().eval()

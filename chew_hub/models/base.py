@@ -52,6 +52,8 @@ class RecordingFeatureExtractor(FeatureExtractionMixin):
 
     layout: ClassVar[Layout]
     needs_every_stream: ClassVar[bool] = False
+    # Streams that help the others, and are of no use alone.
+    helper_streams: ClassVar[tuple[str, ...]] = ()
     longest_s: ClassVar[float] = MAX_DURATION_S
 
     def __init__(self, sampling_rates: dict[str, int], **kwargs: Any) -> None:
@@ -61,6 +63,11 @@ class RecordingFeatureExtractor(FeatureExtractionMixin):
     @property
     def shortest_s(self) -> float:
         raise NotImplementedError
+
+    @property
+    def main_streams(self) -> list[str]:
+        """The streams that the model can judge by."""
+        return [name for name in self.sampling_rates if name not in self.helper_streams]
 
     def prepare(
         self, inputs: Any, sampling_rate: Rates = None, channels: Channels = None, units: Units = None
@@ -80,8 +87,8 @@ class RecordingFeatureExtractor(FeatureExtractionMixin):
                 streams[name] = stream
                 if rate < 0.95 * learnt:
                     notes.append(f"{name} was upsampled from {rate:.4g} Hz to the model's {learnt} Hz")
-        if not streams or (self.needs_every_stream and len(streams) < len(self.sampling_rates)):
-            needed = (" and " if self.needs_every_stream else " or ").join(self.sampling_rates)
+        if not (all if self.needs_every_stream else any)(name in streams for name in self.main_streams):
+            needed = (" and " if self.needs_every_stream else " or ").join(self.main_streams)
             raise ValueError("; ".join([f"this checkpoint needs {needed}", *notes]))
         recording = replace(recording, streams=streams).with_notes(*notes)
         if not len(WindowGrid(recording.duration_s, self.shortest_s, self.shortest_s)):
