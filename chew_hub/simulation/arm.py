@@ -10,7 +10,7 @@ import scipy
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from chew_hub.readers.units import GRAVITY
+from chew_hub.sensors.units import GRAVITY
 from chew_hub.simulation.noise import log_uniform, wander
 
 
