@@ -75,7 +75,7 @@ def test_every_output_of_a_recording_agrees_with_the_pipeline_and_keeps_text_as_
     for name in ("windows", "segments", "events"):
         written = table(out / row["folder"], name)
         assert written[["start", "end", "label"]].values.tolist() == [
-            [p["start"], p["end"], p["label"]] for p in expected[name]
+            [p["start"], p["end"], p["label"]] for p in TASKS[task].shown(expected)[name]
         ]
         assert (written["checkpoint"] == run["checkpoint"]).all()
     track = pd.read_csv(out / row["folder"] / "labels.txt", sep="\t", names=["start", "end", "label"])
@@ -97,6 +97,20 @@ def test_every_output_of_a_recording_agrees_with_the_pipeline_and_keeps_text_as_
     assert not page.locator("script").count() and len(requests) == 2
     assert page.evaluate("document.documentElement.scrollWidth") <= 700
     assert page.pdf().count(b"/Type /Page\n") in (1, 2)
+
+
+def test_withheld_sides_are_only_in_the_results_own_windows_and_chews(tmp_path, capsys):
+    soundfile.write(tmp_path / "a.wav", plain_chewing(3, [("left", 20), ("right", 20)])[0].T, RATE, "FLOAT")
+    assert analyze("chewing-side", tmp_path / "a.wav", tmp_path / "out") == 0
+    (folder,) = (path.parent for path in tmp_path.glob("out/*/result.json"))
+    result = json.loads((folder / "result.json").read_text())
+    assert {window["label"] for window in result["windows"]} >= {"left", "right"}
+    assert {chew["side"] for chew in result["events"]} >= {"left", "right"}
+    assert result["summary"]["left_s"] is result["summary"]["right_s"] is None
+    assert "left" not in capsys.readouterr().out.replace(str(tmp_path), "")
+    for name in ("windows.csv", "segments.csv", "events.csv", "labels.txt"):
+        assert "left" not in (text := (folder / name).read_text()) and "right" not in text
+    assert table(folder, "segments")["chew_count"].tolist() == [result["summary"]["chew_count"]]
 
 
 def test_only_the_person_with_takes_is_calibrated_and_shown_sides(tmp_path, meal):

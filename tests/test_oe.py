@@ -158,9 +158,10 @@ def test_without_shared_sound_only_a_wall_clock_or_a_given_offset_aligns(tmp_pat
 
 def test_unaligned_earbuds_give_chewing_but_no_side(tmp_path, calibrated, meal):
     other_day = np.concatenate([meal[:2], plain_chewing(77, [("left", 60)])[0][2:]])
-    summary = calibrated(chew_hub.read(*write_pair(tmp_path, other_day, 50)))["summary"]
+    summary = (result := calibrated(chew_hub.read(*write_pair(tmp_path, other_day, 50))))["summary"]
     assert "could not be aligned" in summary["sides_withheld"]
-    assert summary["left_s"] == summary["right_s"] == 0
+    assert summary["left_s"] is summary["right_s"] is None
+    assert not {"left", "right"} & {window["label"] for window in result["windows"]}
     assert summary["chewing_s"] == pytest.approx(50, abs=3)
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from chew_hub.measures import labelled, runs_in
 from chew_hub.recording import Recording
@@ -50,7 +50,7 @@ def write_outputs(
             {key: value for key, value in part.items() if not isinstance(value, list)}
             | ({"clock_time": clock.stamp(part["start"])} if clock.start else {})
             | provenance
-            for part in cast(Any, result)[name]
+            for part in shown[name]
         ]
         write_csv(folder / f"{name}.csv", rows, ("start", "end", "label"), PROVENANCE)
     write_text(folder / RESULT, json.dumps({**result, "run": run}, allow_nan=False))

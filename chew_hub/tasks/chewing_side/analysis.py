@@ -16,7 +16,15 @@ from chew_hub.result import CHEW, Event, Parts, Segment, Summary, ratio, rounded
 from chew_hub.sensors.devices import SIDES
 from chew_hub.signal.gaps import runs
 
-_SIDE_MEASURES = ("left_share", "left_share_interval", "asymmetry_index", "side_switches", "preference")
+_SIDE_MEASURES = (
+    "left_s",
+    "right_s",
+    "left_share",
+    "left_share_interval",
+    "asymmetry_index",
+    "side_switches",
+    "preference",
+)
 _SOUNDS = ("mic", "bone")
 # Live, the interval and the switches look back over so many windows, so that memory is bounded.
 _MOST_SIDES = 86_400
@@ -75,10 +83,11 @@ class ChewingSideAnalysis(WindowAnalysis):
             self._why_withhold_sides(recording),
             recording.alignment or (None, None),
         )
+        summary = self.chewing_summary()
+        if withheld and "label_s" in summary:
+            summary["label_s"] |= {side: None for side in SIDES if side in summary["label_s"]}
         return {
-            **self.chewing_summary(),
-            "left_s": self.seconds("left"),
-            "right_s": self.seconds("right"),
+            **summary,
             **(dict.fromkeys(_SIDE_MEASURES) if withheld else self._side_measures()),
             "sides_withheld": withheld,
             "clock_offset_s": offset_s and round(offset_s, 6),
@@ -106,6 +115,8 @@ class ChewingSideAnalysis(WindowAnalysis):
             is_left[first] for first, last in runs(is_left) if last - first >= self.config.min_switch_windows
         ]
         return {
+            "left_s": left_s,
+            "right_s": right_s,
             "left_share": rounded(share),
             "left_share_interval": [low, high],
             "asymmetry_index": ratio(right_s - left_s, right_s + left_s),

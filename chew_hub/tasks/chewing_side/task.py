@@ -20,7 +20,7 @@ from chew_hub.measures import (
 )
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.recording import Recording
-from chew_hub.result import CHEWING, Result
+from chew_hub.result import CHEWING, Result, Segment, Stretch, rounded
 from chew_hub.sensors.devices import SIDES
 from chew_hub.task import Demo, Task
 from chew_hub.tasks.chewing_side.pipeline import ChewingSidePipeline
@@ -29,6 +29,23 @@ from chew_hub.tasks.chewing_side.pipeline import ChewingSidePipeline
 def _tallied(rows: Sequence[Row], column: str) -> Row:
     found = [row.get(column) for row in rows]
     return {f"recordings_preferring_{side}": found.count(side) for side in (*SIDES, "none")}
+
+
+def _sideless(part: Stretch) -> str:
+    return CHEWING if part["label"] in SIDES else part["label"]
+
+
+def _joined_bouts(segments: Sequence[Segment]) -> list[Segment]:
+    """Left apart, two runs would still show when the side changed."""
+    bouts: list[Segment] = []
+    for part in segments:
+        if bouts and ((last := bouts[-1])["end"], last["label"]) == (part["start"], _sideless(part)):
+            share = (part["end"] - part["start"]) / (part["end"] - last["start"])
+            last["score"] = rounded(last["score"] + share * (part["score"] - last["score"]))
+            last["end"], last["chew_count"] = part["end"], last["chew_count"] + part["chew_count"]
+        else:
+            bouts.append({**part, "label": _sideless(part)})
+    return bouts
 
 
 class ChewingSide(Task):
@@ -119,8 +136,9 @@ class ChewingSide(Task):
             return result
         return {
             **result,
-            "windows": [{**w, "label": CHEWING} if w["label"] in SIDES else w for w in result["windows"]],
-            "summary": result["summary"] | {"left_s": None, "right_s": None},
+            "windows": [{**window, "label": _sideless(window)} for window in result["windows"]],
+            "segments": _joined_bouts(result["segments"]),
+            "events": [{**chew, "side": None} for chew in result["events"]],
         }
 
     def export_facts(self, config: Any) -> dict[str, Any]:
