@@ -10,7 +10,7 @@ from chew_hub.simulation.cuisine_study import write_cuisine_study
 from chew_hub.simulation.wrist import DISHES
 from chew_hub.tasks.chinese_cuisine.paper_recipe import CuisineSenseRecipe, tune_gate
 from chew_hub.training.splits import within_person
-from chew_hub.training.windows import window_dataset
+from chew_hub.training.windows import window_dataset, window_labels
 from tests.conftest import labels
 
 
@@ -96,7 +96,11 @@ def test_one_command_turns_the_download_into_an_11_dish_checkpoint(folder, tmp_p
 def test_the_baselines_train_and_the_search_keeps_its_best_setting(study, gate, searched):
     model, extractor = CuisineSenseRecipe(gate, "resnet", scale=1 / 16, epochs=1).train(study)
     windows = window_dataset(study.take(10), extractor, model.config)
+    model.config.update({"error_threshold": 1e-9, "confidence_threshold": 1.0})
     table = tune_gate(model, windows)
+    best = max(table, key=lambda setting: setting["accuracy"])
+    kept = {name: getattr(model.config, name) for name in best.keys() - {"accuracy", "percentile"}}
+    assert kept.items() <= best.items() and best["accuracy"] > min(setting["accuracy"] for setting in table)
     assert len(table) == searched
     batch = windows[:]
     predicted = model.encode(watch=batch["watch"], glasses=batch["glasses"])
@@ -116,3 +120,9 @@ def test_the_within_person_split_shares_no_labelled_moment(study):
     counts = [len(window_dataset(part, extractor, config)) for part in (train, test, study.take(1))]
     assert 0 < counts[1] < counts[0]
     assert counts[0] + counts[1] < counts[2]
+    learnt, tested = (
+        np.flatnonzero(window_labels(extractor.prepare(part[0]), extractor, None) != "")
+        for part in (train, test)
+    )
+    apart_s = np.abs(learnt[:, None] - tested).min() * extractor.hop_s
+    assert apart_s >= extractor.window_s - 2 * extractor.label_margin_s

@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -14,6 +15,7 @@ import soundfile
 
 from chew_hub import hub
 from chew_hub.cli import main
+from chew_hub.datasets import BUILDERS
 from chew_hub.readers.studies.metadata import read_cohort
 from chew_hub.report.glossary import glossary
 from chew_hub.simulation import Wearer, simulate_watch_and_glasses
@@ -83,6 +85,9 @@ def run_command(line):
 def test_a_code_block_runs(language, code, files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
     monkeypatch.setattr(hub, "HfApi", MagicMock())  # test_sharing has the real client.
+    monkeypatch.setitem(
+        BUILDERS, "simulated-ocosense", partial(BUILDERS["simulated-ocosense"], subjects=4, days=0)
+    )
     if language == "python":
         exec(code, {})
     elif language == "csv":

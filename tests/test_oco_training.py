@@ -12,7 +12,6 @@ from chew_hub.models import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewi
 from chew_hub.sensors.rows import to_row
 from chew_hub.tasks.oco_chewing.bundled_recipe import BundledOcoChewing
 from chew_hub.tasks.oco_chewing.paper_recipe import OcoRecipe
-from chew_hub.training.folds import cross_validate
 from tests.test_oco_chewing import jaw
 
 
@@ -63,7 +62,10 @@ def test_the_papers_recipe_learns_chewing_and_counts_its_meal_model(study):
     eating_s = sum(meal["end"] - meal["start"] for (meal,) in days["intervals"])
     assert sum(summary["eating_s"] for summary in summaries) == pytest.approx(eating_s, rel=0.4)
     assert np.median([summary["chewing_rate_hz"] for summary in summaries]) == pytest.approx(1.5, abs=0.5)
-    assert cross_validate(study, recipe, folds=2)["pooled"]["f1"]["other"] > 0.85
+    truth, predicted = recipe.predict(model, extractor, study.skip(120))
+    f1 = recipe.score(truth, predicted)["f1"]
+    assert f1["other"] > max(0.85, recipe.score(truth, ["other"] * len(truth))["f1"]["other"])
+    assert f1["chewing"] > 0.6
 
 
 def test_a_table_is_one_command_on_a_users_study(tmp_path, capsys):
@@ -84,6 +86,8 @@ def test_a_table_is_one_command_on_a_users_study(tmp_path, capsys):
         "--folds",
         "2",
         "--json",
+        "--jobs",
+        "1",
     ]
     assert (
         main(["evaluate", "oco-chewing", str(tmp_path), "--vary", "sensors=cheek,cheek+temple", *settings])

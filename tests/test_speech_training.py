@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -16,7 +18,7 @@ from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe
 from chew_hub.tasks.speech_eating.paper_recipe import METHODS, JointCtcRecipe, stage_examples
 from chew_hub.training.folds import cross_validate
 from chew_hub.training.speech.corpus import Corpus
-from chew_hub.training.speech.examples import example_of
+from chew_hub.training.speech.examples import collate, example_of
 from chew_hub.training.speech.optimiser import Annealing, HeadAndEncoder
 from chew_hub.training.speech.segments import Sources, augmented, label_initiated_segment
 from tests.conftest import TINY_ENCODER
@@ -242,12 +244,25 @@ def test_sound_without_any_label_is_not_taken_for_silence(tmp_path):
 
 
 @pytest.mark.parametrize("labels", ["strong", "weak"])
-def test_the_head_is_scored_on_new_people_beside_a_metronome(labels):
+def test_the_head_is_scored_on_new_people_beside_a_metronome(labels, tmp_path):
     study = chew_hub.load_dataset("simulated-audio", subjects=2, recordings=2, duration_s=20)["train"]
-    scores = cross_validate(
-        study, HeadRecipe(labels=labels, recogniser="", epochs=1, clips=48, learning_rate=1e-4), first=1
-    )
+    recipe = HeadRecipe(labels=labels, recogniser="", epochs=1, clips=48, learning_rate=1e-4)
+    scores = cross_validate(study, recipe, first=1)
     assert scores["pooled"]["f1"]["chew"] > max(0.8, scores["baseline"]["pooled"]["f1"]["chew"])
+
+    # The bundled weights pass that untrained. With chews and swallows swapped, only learning helps.
+    start = chew_hub.pipeline("speech-eating")
+    start.model.config.update({"id2label": {0: "swallow", 1: "chew"}, "label2id": {"swallow": 0, "chew": 1}})
+    start.save_pretrained(tmp_path, with_recogniser=False)
+    model, extractor = replace(recipe, start=str(tmp_path), clips=112, learning_rate=5e-3).train(
+        study.take(2)
+    )
+    clips = Corpus.of(study.skip(2), extractor).clips
+    before, after = (
+        one(**collate([example_of(replace(c, is_timed=labels == "strong"), one.config) for c in clips])).loss
+        for one in (start.model, model)
+    )
+    assert after < 0.7 * before
 
 
 def test_the_bundled_recipe_runs_and_its_test_sources_are_apart(data):

@@ -87,23 +87,21 @@ def test_a_meal_is_told_once_it_is_over(pipes):
     (live,), (offline,) = joined(updates)["segments"], pipes["oco-chewing"](x, sampling_rate=50)["segments"]
     assert live["chew_count"] == pytest.approx(offline["chew_count"], rel=0.02)
     assert (live["start"], live["end"]) == pytest.approx((offline["start"], offline["end"]), abs=1)
-    assert (
-        next(update for update in updates if update["segments"])["summary"]["duration_s"] < live["end"] + 300
-    )
+    told_s = next(update for update in updates if update["segments"])["summary"]["duration_s"]
+    assert told_s < live["end"] + 300 < 3600
 
 
 def test_the_papers_model_standardises_as_it_goes(meal):
-    parts = {
-        "model": ChompForChewingSide(ChompConfig(sensors=["mic"])),
-        "feature_extractor": ChompFeatureExtractor(["mic"]),
-    }
-    live = joined(
-        chew_hub.pipeline("chewing-side", **parts).stream(
-            chunks_of(meal[:, : 24 * RATE], RATE), sampling_rate=RATE
-        )
-    )
+    model, seen = ChompForChewingSide(ChompConfig(sensors=["mic"])), []
+    model.backbones["mic"].register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].numpy()))
+    pipe = chew_hub.pipeline("chewing-side", model=model, feature_extractor=ChompFeatureExtractor(["mic"]))
+    # 20 dB quieter from halfway, which shows only beside the statistics of what came before.
+    x = meal[:, : 24 * RATE] * np.repeat([1, 0.1], 12 * RATE)
+    live = joined(pipe.stream(chunks_of(x, RATE), sampling_rate=RATE))
     assert len(live["windows"]) == 23
     assert "stream so far" in live["summary"]["notes"][0]
+    assert (seen[0].mean(), seen[0].std()) == pytest.approx((0, 1), abs=0.01)
+    assert np.concatenate(seen)[-8:].mean() < -0.4
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -117,12 +115,14 @@ def test_memory_does_not_grow(pipes, task):
             gc.collect()
             held.append(tracemalloc.get_traced_memory()[0])
 
+    gc.freeze()  # Or each collection would search all of torch.
     tracemalloc.start()
     try:
         for _ in pipes[task].stream(chunks(), sampling_rate=case.rate, **case.options):
             pass
     finally:
         tracemalloc.stop()
+        gc.unfreeze()
     assert held[-1] - held[2] < max(150_000, case.x.nbytes / 2)
 
 
