@@ -12,11 +12,11 @@ import pytest
 import torch
 from distributed import LocalCluster
 from safetensors.torch import load_file
-from transformers import Trainer, TrainingArguments
+from transformers import Trainer, TrainingArguments, default_data_collator
 
 import chew_hub
 from chew_hub.cli import main
-from chew_hub.models import ChompFeatureExtractor
+from chew_hub.models import ChompFeatureExtractor, OcoNetConfig, OcoNetForChewing
 from chew_hub.readers.labels.files import read_labels
 from chew_hub.tasks.chewing_side.paper_recipe import ChompRecipe
 from chew_hub.training import trainer
@@ -285,3 +285,24 @@ def test_a_stock_trainer_teaches_new_labels(task, pipes, tmp_path):
         summary = tuned(signal(paces[label], 1), sampling_rate=rate)["summary"]
         assert summary.get("label_s", summary.get("foods")).get(label, 0) > 45
         assert summary.get("chewing_s", summary.get("eating_s")) > 45
+
+
+def test_a_resumed_run_goes_on_along_its_cosine_schedule(tmp_path, monkeypatch):
+    def weights(folder):
+        torch.manual_seed(0)
+        model = OcoNetForChewing(OcoNetConfig(network="cnn1d", cnn1d_channels=2, cnn1d_hidden_size=2))
+        rows = [{"oco": torch.randn(4, 200, 4), "labels": number % 2} for number in range(4)]
+        with trainer.resumable(folder):
+            settings = {"num_train_epochs": 4, "per_device_train_batch_size": 2, **trainer.ONE_CYCLE}
+            trainer.run_trainer(model, rows, collator=default_data_collator, **settings)
+        return model.state_dict()
+
+    def interrupt(self, args, state, control, **_):
+        if state.epoch == 2:
+            raise KeyboardInterrupt
+
+    whole = weights(tmp_path / "whole")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(trainer._Progress, "on_epoch_end", interrupt)
+        weights(tmp_path / "cut")
+    torch.testing.assert_close(weights(tmp_path / "cut"), whole, atol=0, rtol=0)
