@@ -1,12 +1,13 @@
 """The one in-memory form of a recording: named streams on a shared clock, with labelled intervals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 MAX_DURATION_S = 14 * 24 * 3600
+LONG_GAP_S = 600
 _FLOAT = np.dtype(np.float32)
 
 
@@ -28,6 +29,7 @@ class Stream:
 
     `channels` is empty where the source does not name them, and `units` where it does not state them.
     Where `start_s` is a date or a time of day, `utc_offset_s` is its zone's, or None for plain local time.
+    `long_gaps` are the known gaps of over `LONG_GAP_S`, in seconds from `start_s`, which work may skip.
     """
 
     samples: np.ndarray | LazySamples
@@ -36,6 +38,7 @@ class Stream:
     units: tuple[str, ...] = ()
     start_s: float = 0.0
     utc_offset_s: float | None = 0.0
+    long_gaps: tuple[tuple[float, float], ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 < self.sampling_rate < np.inf:
@@ -54,6 +57,12 @@ class Stream:
     @property
     def end_s(self) -> float:
         return self.start_s + self.length / self.sampling_rate
+
+    @property
+    def stretches(self) -> list[tuple[float, float]]:
+        """The start and end of each part between long gaps, by the recording's clock."""
+        edges = [self.start_s, *(self.start_s + edge for gap in self.long_gaps for edge in gap), self.end_s]
+        return list(zip(edges[::2], edges[1::2], strict=True))
 
     @property
     def data(self) -> np.ndarray:
@@ -82,6 +91,11 @@ class Stream:
         lazy = LazySamples((self.channel_count, self.length), lambda a, b: transform(self.read(a, b)))
         return replace(self, samples=lazy)
 
+    def part(self, start: int, stop: int) -> "Stream":
+        """A view of samples `start` to `stop`, among which there is no long gap."""
+        lazy = LazySamples((self.channel_count, stop - start), lambda a, b: self.read(start + a, start + b))
+        return replace(self, samples=lazy, start_s=self.start_s + start / self.sampling_rate, long_gaps=())
+
     def select(self, rows: Sequence[int], channels: Sequence[str]) -> "Stream":
         """A view of some channels under new names."""
         if list(rows) == list(range(self.channel_count)):
@@ -89,6 +103,17 @@ class Stream:
         lazy = LazySamples((len(rows), self.length), lambda a, b: self.read(a, b)[list(rows)])
         units = tuple(self.units[row] for row in rows) if self.units else ()
         return replace(self, samples=lazy, channels=tuple(channels), units=units)
+
+
+def long_gaps_of(streams: Iterable[Stream], origin_s: float = 0.0) -> tuple[tuple[float, float], ...]:
+    """The gaps of over `LONG_GAP_S` in which none of the streams has a sample, in seconds from `origin_s`."""
+    (_, reached_s), *later = sorted(stretch for stream in streams for stretch in stream.stretches)
+    gaps = []
+    for start_s, end_s in later:
+        if start_s - reached_s > LONG_GAP_S:
+            gaps.append((reached_s - origin_s, start_s - origin_s))
+        reached_s = max(reached_s, end_s)
+    return tuple(gaps)
 
 
 class Interval(NamedTuple):
@@ -115,7 +140,7 @@ class Recording:
     """Streams recorded together. Times are seconds from the first sample.
 
     `start_time` is that sample's ISO 8601 date and time, or time of day, where known.
-    `notes` say what was lost or left out.
+    `notes` say what was lost or left out. With `has_given_channels`, the user named the channels.
     """
 
     streams: Mapping[str, Stream]
@@ -123,6 +148,7 @@ class Recording:
     start_time: str | None = None
     alignment: Alignment | None = None
     notes: tuple[str, ...] = ()
+    has_given_channels: bool = False
 
     @property
     def duration_s(self) -> float:

@@ -1,6 +1,7 @@
 """The `chew-hub` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +15,10 @@ from chew_hub.writing import one_line
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command, and gives its exit status. A mistake is one line on standard error."""
+    # A console that lacks a name's characters, as cp1252 does Chinese ones, shows their codes.
+    for console in (sys.stdout, sys.stderr):
+        if isinstance(console, io.TextIOWrapper):
+            console.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="chew-hub", description="Eating behaviour from wearable recordings."
     )

@@ -15,7 +15,7 @@ from chew_hub.cohort.analysing import analyse_cohort
 from chew_hub.cohort.checkpoints import Checkpoint
 from chew_hub.cohort.jobs import Job
 from chew_hub.pipelines.base import Option
-from chew_hub.readers.studies.discovery import find_recordings
+from chew_hub.readers.studies.discovery import find_recordings, other_files
 from chew_hub.task import TASKS
 from chew_hub.writing import claim_folder
 
@@ -65,8 +65,9 @@ def run(options: argparse.Namespace) -> int:
     own_options, layout = _task_options(options), base.pipe.feature_extractor.layout
     # What a row of metadata.csv says wins over the command line.
     entries = [entry.with_defaults(cells) for entry in find_recordings(options.paths, layout)]
+    others = other_files(options.paths, entries, layout)
     if out:
-        from chew_hub.cohort.tables import COHORT_FILES, write_cohort  # Loads matplotlib.
+        from chew_hub.cohort.tables import COHORT_FILES, OTHER_FILES, write_cohort  # Loads matplotlib.
 
         claim_folder(options.out, f"analyze-{options.task}", COHORT_FILES)
     jobs, done = 1 if options.jobs is None else options.jobs, []
@@ -83,9 +84,13 @@ def run(options: argparse.Namespace) -> int:
     done.sort(key=lambda outcome: outcome.job.number)
     failed, skipped = sum(bool(one.error) for one in done), sum(one.was_skipped for one in done)
     if out:
-        page = write_cohort(out, template, done, cells)
+        page = write_cohort(out, template, done, cells, others)
         counts = f"{len(done) - skipped - failed} analysed, {skipped} skipped as done, {failed} failed"
-        print(f"{counts}; open {page}", file=sys.stderr)
+        listed = f"; {len(others)} not recordings, see {OTHER_FILES}" if others else ""
+        print(f"{counts}{listed}; open {page}", file=sys.stderr)
+    else:
+        for path, reason in others.items():
+            print(f"chew-hub: not a recording: {path} {reason}", file=sys.stderr)
     results = [outcome.result for outcome in done if not outcome.job.entry.is_calibration]
     if options.json and any(results):
         print(json.dumps(results if len(results) > 1 else results[0], allow_nan=False))

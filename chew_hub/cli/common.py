@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from chew_hub.readers.reader import INPUT_OPTIONS
 from chew_hub.result import Result
 from chew_hub.task import TASKS
 
@@ -36,10 +37,8 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 def input_cells(options: argparse.Namespace) -> dict[str, Any]:
     """The input options that were given, as the cells of a metadata.csv row."""
-    names = ("sampling_rate", "channels", "units", "columns", "sync", "offset_s", "inner_first")
-    return {
-        name: value for name in names if (value := getattr(options, name)) is not None and value is not False
-    }
+    given = {name: getattr(options, name) for name in INPUT_OPTIONS}
+    return {name: value for name, value in given.items() if value is not None and value is not False}
 
 
 def add_worker_arguments(parser: argparse.ArgumentParser, default_jobs: str) -> None:

@@ -15,8 +15,8 @@ from chew_hub.report.plots import plot_trend
 from chew_hub.task import TASKS, Task
 from chew_hub.writing import write_csv, write_text
 
-INDEX = "index.html"
-COHORT_FILES = (INDEX, "recordings.csv", "people.csv", "days.csv", "failures.csv")
+INDEX, OTHER_FILES = "index.html", "other_files.csv"
+COHORT_FILES = (INDEX, "recordings.csv", "people.csv", "days.csv", "failures.csv", OTHER_FILES)
 
 
 def _row(task: Task, outcome: Done) -> Row:
@@ -53,8 +53,13 @@ def _tables(task: Task, done: Sequence[Done]) -> dict[str, list[Row]]:
     return tables
 
 
-def write_cohort(folder: Path, template: Job, done: Sequence[Done], cells: Mapping[str, Any]) -> Path:
-    """Writes COHORT_FILES, and gives the page to open. `cells` are the input options of the whole run."""
+def write_cohort(
+    folder: Path, template: Job, done: Sequence[Done], cells: Mapping[str, Any], others: Mapping[Path, str]
+) -> Path:
+    """Writes COHORT_FILES, and gives the page to open.
+
+    `cells` are the input options of the whole run, and `others` say why each other file is not a recording.
+    """
     base, task = template.checkpoint, TASKS[template.checkpoint.task]
     options = options_text(task.name, {**cells, **template.options, "timezone": template.timezone})
     run, tables = {"version": VERSION, "checkpoint": base.name, "options": options}, _tables(task, done)
@@ -64,6 +69,8 @@ def write_cohort(folder: Path, template: Job, done: Sequence[Done], cells: Mappi
         filled = [row | {key: value for key, value in blank.items() if key not in row} for row in rows]
         first = ("subject",) if name in ("people", "days") else ("recording", "subject")
         write_csv(folder / f"{name}.csv", filled, first, PROVENANCE)
+    other_files = [{"file": path.as_posix(), "reason": reason} for path, reason in others.items()]
+    write_csv(folder / OTHER_FILES, other_files, ("file", "reason"))
     recordings, days = tables["recordings"], defaultdict(list)
     for day in tables["days"]:
         days[day["subject"]].append(day)
@@ -77,6 +84,7 @@ def write_cohort(folder: Path, template: Job, done: Sequence[Done], cells: Mappi
         links={r["folder"]: f"{quote(r['folder'], errors='surrogateescape')}/{PAGE}" for r in recordings},
         trends={subject: plot_trend(own) for subject, own in days.items() if len(own) > 1},
         run=run,
+        other_files=other_files,
         **tables,
     )
     write_text(folder / INDEX, page)

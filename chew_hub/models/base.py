@@ -13,6 +13,9 @@ from chew_hub.sensors.layout import Channels, Layout
 from chew_hub.sensors.units import Units
 from chew_hub.signal.windows import WindowGrid
 
+# A sensor that is set to a rate runs at no less than this share of it.
+_CLOCK_ERROR = 0.95
+
 
 class ChewHubModel(PreTrainedModel):
     """A model that loads from safetensors alone, and can be given new labels."""
@@ -79,13 +82,13 @@ class RecordingFeatureExtractor(FeatureExtractionMixin):
             rate, learnt = stream.sampling_rate, self.sampling_rates.get(name)
             if learnt is None:
                 notes.append(f"{name} was left out: this checkpoint does not use it")
-            elif rate < learnt / 2:
+            elif rate < _CLOCK_ERROR * learnt / 2:
                 notes.append(
                     f"{name} was left out: {rate:.4g} Hz is far below the {learnt} Hz the model learnt"
                 )
             else:
                 streams[name] = stream
-                if rate < 0.95 * learnt:
+                if rate < _CLOCK_ERROR * learnt:
                     notes.append(f"{name} was upsampled from {rate:.4g} Hz to the model's {learnt} Hz")
         if not (all if self.needs_every_stream else any)(name in streams for name in self.main_streams):
             needed = (" and " if self.needs_every_stream else " or ").join(self.main_streams)

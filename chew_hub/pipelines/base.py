@@ -8,19 +8,29 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from transformers import Pipeline
+from transformers.pipelines import PIPELINE_REGISTRY
 
 from chew_hub.hub import CARD, is_owners_card, upload
+from chew_hub.models import MODELS
 from chew_hub.models.cards import model_card
 from chew_hub.models.configuration import ChewHubConfig
 from chew_hub.pipelines.analysis import Analysis
 from chew_hub.pipelines.chunks import GrowingRecording
+from chew_hub.pipelines.long_gaps import LongGaps
 from chew_hub.readers import read
+from chew_hub.readers.formats.table import frame_stream
+from chew_hub.readers.reader import INPUT_OPTIONS, ReadOptions
+from chew_hub.readers.registry import from_zero
 from chew_hub.recording import Recording
 from chew_hub.result import Result
 from chew_hub.sensors.inputs import rate_of
+from chew_hub.sensors.layout import UNNAMED, OtherDeviceError
 from chew_hub.writing import write_text
 
-_INPUT_OPTIONS = ("sampling_rate", "channels", "units")
+# The input options that apply to arrays as well as to files.
+_ARRAY_OPTIONS = ("sampling_rate", "channels", "units")
+# What stays of a long gap beyond the pause that ends a segment: more than any window or decoder reaches.
+_KEPT_GAP_S = 120.0
 # What `transformers.pipeline` passes on from its own arguments.
 _LOADING_OPTIONS = ("local_files_only",)
 
@@ -59,6 +69,7 @@ class RecordingPipeline(Pipeline):
             sampling_rate: In Hz, or a dict of rates by stream. Needed where the input holds no times.
             channels: Channel names in order, or a dict of them by stream.
             units: Of acceleration and angular rate, where they are not m/s² and rad/s.
+            columns, sync, offset_s, inner_first: For a path, as in `read`.
             batch_size: Windows processed at once. It changes speed and memory, not the result.
         """
         reading, running = self._options(options, batch_size)
@@ -79,7 +90,7 @@ class RecordingPipeline(Pipeline):
         of all that is final so far. Takes the options of a call. `stream_delay_s` gives the delay.
         """
         reading, running = self._options(options, batch_size)
-        growing = GrowingRecording(self.feature_extractor, **reading)
+        growing = GrowingRecording(self.feature_extractor, **_for_arrays(reading))
         return _updates(chunks, growing, self._analysis(is_live=True, **running))
 
     def stream_delay_s(self, **options: Any) -> float:
@@ -94,8 +105,11 @@ class RecordingPipeline(Pipeline):
         return self.analysis_class(self.task, self.model, self.feature_extractor, **options)
 
     def _forward(self, recording: Recording, **options: Any) -> Result:
+        analysis = self._analysis(**options)
+        kept_s = _KEPT_GAP_S + getattr(analysis, "settling_s", 0)
+        gaps = LongGaps(recording, kept_s, getattr(self.feature_extractor, "hop_s", 1.0))
         with self.device_placement():
-            return self._analysis(**options).finish(recording)
+            return gaps.put_back(analysis.finish(gaps.taken_out(recording)))
 
     def postprocess(self, result: Result) -> Result:
         return result
@@ -131,20 +145,48 @@ class RecordingPipeline(Pipeline):
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
         own = [option.name for option in self.own_options]
-        known = (*_INPUT_OPTIONS, *own)
+        known = (*INPUT_OPTIONS, *own)
         if unknown := options.keys() - {*known, *_LOADING_OPTIONS}:
             raise TypeError(f"unknown option {min(unknown)!r}; expected {', '.join(known)} or batch_size")
         return tuple(
             {name: options[name] for name in names if options.get(name) is not None}
-            for names in (_INPUT_OPTIONS, own, ())
+            for names in (INPUT_OPTIONS, own, ())
         )
 
     def preprocess(self, inputs: Any, **options: Any) -> Recording:
         """One input as a recording of the streams that the model reads. Takes a call's input options."""
+        layout = self.feature_extractor.layout
+        reading = {name: value for name, value in options.items() if name not in _ARRAY_OPTIONS}
+        reading["sampling_rate"] = rate_of(options.get("sampling_rate"), next(iter(layout)))
         if isinstance(inputs, str | os.PathLike):
-            first = next(iter(self.feature_extractor.layout))
-            inputs = read(inputs, sampling_rate=rate_of(options.get("sampling_rate"), first))
-        return self.feature_extractor.prepare(inputs, **options)
+            inputs = read(inputs, **reading, layout=layout)
+        elif hasattr(inputs, "iloc") and any(
+            isinstance(name, str) for name in getattr(inputs, "columns", ())
+        ):
+            inputs = from_zero(Recording({UNNAMED: frame_stream(inputs, ReadOptions(**reading))}))
+        else:
+            _for_arrays(options)
+        try:
+            return self.feature_extractor.prepare(inputs, *map(options.get, _ARRAY_OPTIONS))
+        except OtherDeviceError as error:
+            raise ValueError(f"{error}{_tasks_for(error.stream)}") from error
+
+
+def _for_arrays(options: dict[str, Any]) -> dict[str, Any]:
+    if for_files := [name for name in options if name not in _ARRAY_OPTIONS and options[name] is not None]:
+        raise ValueError(f"{for_files[0]}= says how to read a file, so it needs a path")
+    return options
+
+
+def _tasks_for(stream: str) -> str:
+    """Advice on which tasks have a model that takes `stream`."""
+    configs = [config for config, _, extractor in MODELS if stream in extractor.layout]
+    fitting = [
+        name
+        for name, task in PIPELINE_REGISTRY.to_dict().items()
+        if any(issubclass(config, getattr(task["impl"], "config_class", ())) for config in configs)
+    ]
+    return f"; use the task {' or '.join(fitting)}" if fitting else ""
 
 
 def _updates(chunks: Iterable[Any], growing: GrowingRecording, analysis: Analysis) -> Iterator[Result]:

@@ -10,27 +10,14 @@ import numpy as np
 from chew_hub.models.base import RecordingFeatureExtractor
 from chew_hub.recording import LazySamples, Recording, Stream
 from chew_hub.sensors.arrays import MAX_CHANNELS, as_array
+from chew_hub.sensors.frozen import FROZEN_ACCELERATION_S
 from chew_hub.sensors.inputs import Rates, rate_of
-from chew_hub.sensors.layout import Channels, Sensor, conform
+from chew_hub.sensors.layout import Channels, channel_list, conform
+from chew_hub.sensors.orientation import ChunkOrientation
 from chew_hub.sensors.units import Units
 
 _ENDLESS = 2**50
 _FURTHEST_BEHIND_S = 600
-# A side of a chunk that is longer than this is time, where any number of channels would do.
-_PLAUSIBLE_CHANNELS = 16
-
-
-def _channel_axis(shape: tuple[int, ...], sensor: Sensor, named: int) -> int:
-    """A chunk can be shorter than it is wide, so the channel count decides. A tie is (channels, time)."""
-    counts = [named] if named else [len(sensor.channels), *map(len, sensor.shorter)]
-    if sensor.takes_any and not named:
-        if max(shape) > _PLAUSIBLE_CHANNELS or shape[0] <= shape[1]:
-            return int(shape[1] < shape[0])
-        if sensor.is_sound or not set(shape) & set(counts):
-            raise ValueError(
-                f"a chunk of shape {shape} could be either way round; name its channels with channels="
-            )
-    return next((axis for axis in (0, 1) if shape[axis] in counts), int(shape[1] < shape[0]))
 
 
 class _Samples:
@@ -44,9 +31,9 @@ class _Samples:
         self._blocks: deque[tuple[int, np.ndarray]] = deque()
         self._fresh: list[np.ndarray] = []
 
-    def add(self, chunk: np.ndarray, is_flat: bool) -> None:
-        if is_flat and self.channel_count in (1, chunk.size):
-            chunk = chunk.reshape(self.channel_count, -1)
+    def add(self, chunk: np.ndarray) -> None:
+        if chunk.ndim == 1:
+            chunk = chunk.reshape(self.channel_count if self.channel_count == chunk.size else 1, -1)
         elif self.axis:
             chunk = chunk.T
         has_same_scale = chunk.dtype == self.dtype or chunk.dtype.kind == self.dtype.kind == "f"
@@ -89,29 +76,42 @@ class GrowingRecording:
         if sampling_rate is None:
             raise ValueError("chunks carry no times: pass sampling_rate= (in Hz)")
         self.extractor, self.sampling_rate, self.units = extractor, sampling_rate, units
-        self.channels = channels.split(",") if isinstance(channels, str) else channels
+        self.channels = channel_list(channels) if isinstance(channels, str) else channels
         self._samples: dict[str, _Samples] = {}
+        self._unsettled: dict[str, ChunkOrientation] = {}
         self._endless: Recording | None = None
 
     @property
     def duration_s(self) -> float:
         """As far as every stream has come."""
+        if self._unsettled:
+            return 0.0
         return min((samples.length / samples.rate for samples in self._samples.values()), default=0.0)
 
     def add(self, chunk: Any) -> None:
         arrays = chunk if isinstance(chunk, Mapping) else {next(iter(self.extractor.layout)): chunk}
         for name, values in arrays.items():
             if (array := as_array(values)).size:
-                if name not in self._samples:
-                    self._samples[name] = self._opened(name, np.atleast_2d(array))
-                self._samples[name].add(np.atleast_2d(array), array.ndim == 1)
+                if name in self._samples:
+                    self._samples[name].add(array)
+                    continue
+                if name not in self._unsettled:
+                    self._unsettled[name] = self._opened(name)
+                if (axis := self._unsettled[name].add(array)) is not None:
+                    self._settle(name, axis)
         leading_s = max((own.length / own.rate for own in self._samples.values()), default=0)
         if leading_s > self.duration_s + _FURTHEST_BEHIND_S:
             raise ValueError(
                 f"one stream is over {_FURTHEST_BEHIND_S} s behind another; send NaN for lost samples"
             )
 
-    def _opened(self, name: str, first: np.ndarray) -> _Samples:
+    def _settle(self, name: str, axis: int) -> None:
+        held = self._unsettled.pop(name)
+        self._samples[name] = _Samples(np.atleast_2d(held.chunks[0]), held.sampling_rate, axis)
+        for chunk in held.chunks:
+            self._samples[name].add(chunk)
+
+    def _opened(self, name: str) -> ChunkOrientation:
         layout, rate = self.extractor.layout, rate_of(self.sampling_rate, name)
         if name not in layout or self._endless:
             expected = ", ".join(self._samples if self._endless else layout)
@@ -121,12 +121,14 @@ class GrowingRecording:
         by_stream = (
             self.channels
             if isinstance(self.channels, Mapping)
-            else {next(iter(self._samples), name): self.channels}
+            else {next(iter(self._samples | self._unsettled), name): self.channels}
         )
-        return _Samples(first, rate, _channel_axis(first.shape, layout[name], len(by_stream.get(name) or ())))
+        return ChunkOrientation(layout[name], rate, len(by_stream.get(name) or ()))
 
     def recording(self) -> Recording:
         """All that has come. What has been forgotten reads as a gap."""
+        for name, held in list(self._unsettled.items()):
+            self._settle(name, held.final_axis())
         if not self._samples:
             raise ValueError(f"no samples came; the minimum is {self.extractor.shortest_s:g} s")
         if not self._endless:
@@ -142,14 +144,13 @@ class GrowingRecording:
         return self._so_far(self._endless)
 
     def _so_far(self, endless: Recording) -> Recording:
-        streams = {
-            name: replace(
-                stream, samples=LazySamples((stream.channel_count, self._samples[name].length), stream.read)
-            )
-            for name, stream in endless.streams.items()
-        }
+        streams = {}
+        for name, stream in endless.streams.items():
+            # A stream that was split off has the first one's chunks.
+            length = self._samples.get(name, next(iter(self._samples.values()))).length
+            streams[name] = replace(stream, samples=LazySamples((stream.channel_count, length), stream.read))
         return replace(endless, streams=streams)
 
     def forget(self, before_s: float) -> None:
         for samples in self._samples.values():
-            samples.forget(before_s)
+            samples.forget(before_s - FROZEN_ACCELERATION_S)  # That much shows that a sensor is frozen.

@@ -8,6 +8,7 @@ import torch
 from chew_hub.recording import Stream
 
 MAX_CHANNELS = 64
+NO_RATE = "these samples carry no times: pass sampling_rate= (in Hz)"
 
 
 def as_array(x: Any) -> np.ndarray:
@@ -34,7 +35,7 @@ def array_stream(x: Any, sampling_rate: float | None) -> Stream:
     """An array, either way round, as a stream at `sampling_rate` Hz."""
     samples = as_samples(x)
     if sampling_rate is None:
-        raise ValueError("these samples carry no times: pass sampling_rate= (in Hz)")
+        raise ValueError(NO_RATE)
     if len(samples) > MAX_CHANNELS:
         raise ValueError(f"{len(samples)} channels is over the limit of {MAX_CHANNELS}")
     return Stream(samples, float(sampling_rate))

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from chew_hub.recording import LazySamples, Recording
-from chew_hub.sensors.arrays import array_stream
-from chew_hub.sensors.layout import UNNAMED, Channels, Layout, conform
+from chew_hub.recording import Recording
+from chew_hub.sensors.arrays import array_stream, pcm_to_float
+from chew_hub.sensors.devices import MOTION_CHANNELS
+from chew_hub.sensors.layout import UNNAMED, Channels, Layout, channel_list, conform
+from chew_hub.sensors.motion_names import with_motion_names
 from chew_hub.sensors.rows import from_row, is_row
-from chew_hub.sensors.units import Units
+from chew_hub.sensors.units import Units, quantity_of, to_standard_units
+from chew_hub.signal.mixing import mono
 
 Rates = float | Mapping[str, float] | None
 
@@ -42,6 +45,24 @@ def as_recording(
     return conform(recording, layout, channels, units)
 
 
+def described(recording: Recording, channels: Channels, units: Units) -> Recording:
+    """A recording with the channel names and units that the user gave, before any task is known."""
+    streams, first = dict(recording.streams), next(iter(recording.streams))
+    by_stream = channels if isinstance(channels, Mapping) else {first: channels} if channels else {}
+    for name, own in by_stream.items():
+        if name not in streams and (first != UNNAMED or len(by_stream) > 1):
+            raise ValueError(f"channels= names the stream {name!r}; expected {', '.join(streams)}")
+        name, own = name if name in streams else first, channel_list(own) if isinstance(own, str) else own
+        streams[name] = replace(streams[name], channels=tuple(own))
+    for name, stream in streams.items() if units else ():
+        stream = with_motion_names(stream) if name == UNNAMED and not channels else stream
+        has_motion = any(map(quantity_of, stream.channels))
+        if name == UNNAMED and not channels and not has_motion and stream.channel_count in (3, 6):
+            stream = replace(stream, channels=MOTION_CHANNELS[: stream.channel_count])
+        streams[name] = stream if "oco" in streams else to_standard_units(stream, units)
+    return replace(recording, streams=streams, has_given_channels=bool(channels))
+
+
 def _from_arrays(arrays: Mapping[str, Any], layout: Layout, rates: dict[str, float | None]) -> Recording:
     if not arrays or arrays.keys() - layout.keys():
         raise ValueError(
@@ -72,9 +93,5 @@ def is_plain_stereo(recording: Recording, layout: Layout) -> bool:
 
 
 def _mixed_down(recording: Recording) -> Recording:
-    stream = recording.streams[UNNAMED]
-    mono = replace(
-        stream, samples=LazySamples((1, stream.length), lambda a, b: stream.read(a, b).mean(0)[None])
-    )
-    mixed = replace(recording, streams={UNNAMED: mono})
+    mixed = replace(recording, streams={UNNAMED: mono(pcm_to_float(recording.streams[UNNAMED]))})
     return mixed.with_notes("the file's two channels were mixed into one; say which they are with channels=")

@@ -5,20 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from chew_hub.recording import Stream
-from chew_hub.sensors.units import GRAVITY
+from chew_hub.recording import LazySamples, Stream
+from chew_hub.sensors.physics import GRAVITY, excerpts, gravity_level
+from chew_hub.sensors.units import parse_units, scaled
 from chew_hub.signal.resampling import stack
 
 ACC_WORD = r"acc(?:el(?:erometer|eration)?)?"
 # The first that fits a name says what it holds.
 _QUANTITIES = {
-    "unused": r"uncalibrated|mag|orient|quat|attitude|bone|left|right|glasses|bias",
+    "unused": r"uncal|\bmag|orient|quat|attitude|euler|bone|glasses|bias|vector|angular acc",
+    "total": rf"total ?{ACC_WORD}|^g ?f ?[xyz]$|accelerometer acceleration|(?:including|with) gravity",
+    "linear": rf"(?:lin(?:ear)?|user|free) ?{ACC_WORD}|without g",
     "gravity": r"gravit(?:y|ational)",
-    "linear": rf"(?:linear|user) ?{ACC_WORD}",
-    "total": rf"total ?{ACC_WORD}|^g ?f ?[xyz]$|accelerometer acceleration",
-    "acc": rf"\b{ACC_WORD}\b|^a ?[xyz]$",
-    "gyro": r"\bgyr(?:o(?:scope)?)?\b|rotation|angular|^[gw] ?[xyz]$",
+    "acc": rf"\b{ACC_WORD}\d?[xyz]?\b|^a ?[xyz]$|加速度",
+    "gyro": r"\bgyr(?:o(?:scope)?)?\d?[xyz]?\b|rotation|angular|^[gw] ?[xyz]$|角速度",
 }
+_AXIS = re.compile(r"(?:\b|^[agw] ?f?|acc|accel|gyro?|度)([xyz])\b")
+# What tells two devices in one table apart.
+_DEVICE = re.compile(r"left|right|\d+|wrist|ankle|hip|waist|chest|head|thigh|phone|watch")
 Parts = dict[str, Stream]
 
 
@@ -36,30 +40,24 @@ def quantity_named(name: str) -> str | None:
 
 def motion_parts(table: Stream, default: str | None = None) -> Parts:
     """Each quantity that has an x, a y and a z column. Columns that name none hold `default`."""
-    rows: dict[str, dict[str, int]] = {}
+    rows: dict[tuple[str, ...], dict[str, int]] = {}
     for row, name in enumerate(table.channels or ("xyz" if table.channel_count == 3 else ())):
-        axis, quantity = re.search(r"(?:\b|^[agw] ?f?)([xyz])\b", spaced(name)), quantity_named(name)
-        quantity = (
-            default
-            if quantity in (None, "acc") and default and (default != "gyro" or not quantity)
-            else quantity
-        )
+        axis, quantity = _AXIS.search(spaced(name)), quantity_named(name)
+        if default and (quantity is None or (quantity == "acc" and default != "gyro")):
+            quantity = default
         if axis and quantity and quantity != "unused":
-            rows.setdefault(quantity, {}).setdefault(axis[1], row)
-    parts = {}
-    for quantity, own in rows.items():
+            rows.setdefault((quantity, *_DEVICE.findall(spaced(name))), {}).setdefault(axis[1], row)
+    parts: Parts = {}
+    for (quantity, *_), own in rows.items():
         if len(own) == 3:
             ordered = [own[axis] for axis in "xyz"]
-            parts[quantity] = table.select(
-                ordered, [table.channels[row] for row in ordered] if table.channels else ()
-            )
+            names = [table.channels[row] for row in ordered] if table.channels else []
+            if quantity in parts:
+                raise ValueError(
+                    f"has two sensors, {parts[quantity].channels[0]} and {names[0]}; choose one with columns="
+                )
+            parts[quantity] = table.select(ordered, names)
     return parts
-
-
-def typical_size(stream: Stream) -> float:
-    """The median length of a stream's vectors."""
-    sizes = np.linalg.norm(stream.read(0, min(stream.length, 10_000)), axis=0)
-    return float(np.median(sizes[np.isfinite(sizes)])) if np.isfinite(sizes).any() else GRAVITY
 
 
 def _with_gravity(parts: Parts) -> Stream | None:
@@ -69,22 +67,32 @@ def _with_gravity(parts: Parts) -> Stream | None:
         return replace(total, units=("g",) * 3)
     if total and "accelerometer acceleration" in first:  # Apple's axes read gravity with the opposite sign.
         return replace(total.transformed(np.negative), units=("g",) * 3)
-    gravity = parts.get("gravity")
-    if "total" in parts or (total and (not gravity or typical_size(total) > 0.7 * typical_size(gravity))):
+    if not moving or "total" in parts or (total and "gravity" not in parts):
         return total
-    if not moving:
-        return None
-    if not gravity:
+    if "gravity" not in parts:
         raise ValueError(
             "has acceleration only with gravity taken out; log the raw accelerometer, or gravity too"
         )
-    both, is_apple = stack([moving, gravity]), typical_size(gravity) < GRAVITY / 2
-    return replace(
-        both,
-        samples=both.data.reshape(2, 3, -1).sum(0) * (-GRAVITY if is_apple else 1),
-        channels=(),
-        units=("m/s^2",) * 3,
-    )
+    gravity = parts["gravity"]
+    if total:
+        # However hard the motion, acceleration that holds gravity leans its way on average.
+        own, down = np.split(np.nan_to_num(excerpts(_beside_gravity(total, gravity))), 2)
+        if (own * down).sum() > (down * down).sum() / 2:
+            return total
+    both = _beside_gravity(moving, gravity)
+    summed = LazySamples((3, both.length), lambda a, b: both.read(a, b).reshape(2, 3, -1).sum(0))
+    return replace(both, samples=summed, channels=(), units=("m/s^2",) * 3)
+
+
+def _beside_gravity(acc: Stream, gravity: Stream) -> Stream:
+    """Both as six channels in m/s². Gravity that is logged in g, unless it says so itself, is Apple's."""
+    factor = parse_units(gravity.units[:1]).get("acc")
+    if factor is None:
+        factor = -GRAVITY if gravity_level(excerpts(gravity), gravity.sampling_rate) < GRAVITY / 2 else 1.0
+    elif factor == GRAVITY and re.search("motion|user", " ".join(acc.channels + gravity.channels), re.I):
+        factor = -GRAVITY
+    own = np.copysign(parse_units(acc.units[:1]).get("acc", factor), factor)
+    return scaled(stack([acc, gravity]), [own] * 3 + [factor] * 3)
 
 
 def motion_streams(parts: Parts) -> list[Stream]:
@@ -100,12 +108,14 @@ def motion_streams(parts: Parts) -> list[Stream]:
 def with_motion_names(table: Stream) -> Stream:
     """A table whose acceleration, with gravity, and angular rate have this package's names."""
     parts = motion_parts(table) if table.channels else {}
+    is_bare = not parts and sorted(spaced(name).removesuffix(" axis") for name in table.channels) == [*"xyz"]
+    parts = motion_parts(table, "acc") if is_bare else parts
     if not (motion := motion_streams(parts)):
         return table
     made = {name.partition("_")[0] for stream in motion for name in stream.channels}
     replaced = made | ({"gravity", "linear", "total"} if "acc" in made else set())
     rest = [row for row, name in enumerate(table.channels) if quantity_named(name) not in replaced]
-    others = [table.select(rest, [table.channels[row] for row in rest])] if rest else []
+    others = [table.select(rest, [table.channels[row] for row in rest])] if rest and not is_bare else []
     return stack(
         [replace(stream, units=stream.units or ("",) * stream.channel_count) for stream in motion + others]
     )

@@ -8,11 +8,18 @@ import numpy as np
 from chew_hub.recording import Alignment, Interval, Recording, Stream
 
 ROW_FORMAT_VERSION = 1
+_MOST_VALUES_WITH_GAPS = 2**27
 TEXT_COLUMNS = ("id", "subject", "label", "food", "condition", "text", "source")
 
 
 def to_row(recording: Recording, **columns: str | None) -> dict[str, Any]:
     """`columns` are any of TEXT_COLUMNS."""
+    for name, stream in recording.streams.items():
+        if stream.long_gaps and stream.length * stream.channel_count > _MOST_VALUES_WITH_GAPS:
+            raise ValueError(
+                f"a row holds gaps as samples, and the one at {stream.long_gaps[0][0]:.0f} s makes {name} "
+                "too long; split the file there"
+            )
     streams = [
         {
             "name": name,

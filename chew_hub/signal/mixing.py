@@ -1,6 +1,10 @@
 """Mixing microphones into one channel."""
 
+from dataclasses import replace
+
 import numpy as np
+
+from chew_hub.recording import LazySamples, Stream
 
 # Correlations under which two channels are in opposite phase: of their samples, and of their steps, which
 # a hum that both share cannot hide.
@@ -25,6 +29,12 @@ def summed(block: np.ndarray) -> np.ndarray:
         total += -row if is_opposed else row
     total[~finite.any(0)] = np.nan
     return total[None]
+
+
+def mono(stream: Stream) -> Stream:
+    """A view of the mean of a stream's channels, none of which cancels another."""
+    samples = LazySamples((1, stream.length), lambda a, b: summed(stream.read(a, b)) / stream.channel_count)
+    return replace(stream, samples=samples, channels=(), units=())
 
 
 def _correlation(a: np.ndarray, b: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import soxr
 
-from chew_hub.recording import LazySamples, Stream
+from chew_hub.recording import LazySamples, Stream, long_gaps_of
 from chew_hub.signal.gaps import bridge
 
 # Samples at the lower of the two rates; longer than half the resampler's filter.
@@ -52,4 +52,22 @@ def stack(streams: Sequence[Stream]) -> Stream:
     samples = LazySamples(shape, lambda a, b: np.concatenate([p.read(a - d, b - d) for p, d in delayed]))
     channels = tuple(name for part in parts for name in part.channels)
     units = tuple(unit for part in parts for unit in part.units) if all(p.units for p in parts) else ()
-    return Stream(samples, rate, channels, units, start_s, parts[0].utc_offset_s)
+    return Stream(
+        samples, rate, channels, units, start_s, parts[0].utc_offset_s, long_gaps_of(parts, start_s)
+    )
+
+
+def end_to_end(streams: Sequence[Stream]) -> Stream:
+    """One stream from several of one sensor and rate, each at its own time, with gaps between them."""
+    first = min(streams, key=lambda stream: stream.start_s)
+    delayed = [(part, round((part.start_s - first.start_s) * first.sampling_rate)) for part in streams]
+
+    def read(start: int, stop: int) -> np.ndarray:
+        block = np.full((first.channel_count, stop - start), np.nan, np.float32)
+        for part, delay in delayed:
+            if (a := max(start, delay)) < (b := min(stop, delay + part.length)):
+                block[:, a - start : b - start] = part.read(a - delay, b - delay)
+        return block
+
+    shape = (first.channel_count, max(part.length + delay for part, delay in delayed))
+    return replace(first, samples=LazySamples(shape, read), long_gaps=long_gaps_of(streams, first.start_s))

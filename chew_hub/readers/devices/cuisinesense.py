@@ -9,9 +9,9 @@ import numpy as np
 
 from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.errors import naming
+from chew_hub.readers.formats.clocks import clock_of
 from chew_hub.readers.formats.delimited import read_delimited
 from chew_hub.readers.formats.numbers import numbers
-from chew_hub.readers.formats.table import clock_seconds, utc_offset_s
 from chew_hub.readers.reader import Reader, ReadOptions
 from chew_hub.recording import Interval, Recording, Stream
 from chew_hub.sensors.devices import motion_stream
@@ -55,8 +55,10 @@ def _lines(path: Path) -> pd.Series:
 
 def _stamped(times: pd.Series, columns: list[pd.Series]) -> Stream:
     values = np.stack([numbers(column).to_numpy(float) for column in columns])
-    stream = regularise(clock_seconds(times), values, lambda row: f"line {times.index[row]}")
-    return replace(stream, utc_offset_s=utc_offset_s(times))
+    seconds, utc_offset_s = clock_of(times)
+    return replace(
+        regularise(seconds, values, lambda row: f"line {times.index[row]}"), utc_offset_s=utc_offset_s
+    )
 
 
 def _read_watch(path: Path) -> Stream:
@@ -79,7 +81,7 @@ def _read_glasses(path: Path) -> Stream:
 
 def _read_labels(folder: Path, dish: str) -> tuple[Interval, ...]:
     with naming(folder / "time.txt"):
-        frames_s = clock_seconds(_lines(folder / "time.txt"))
+        frames_s = clock_of(_lines(folder / "time.txt"))[0]
     with naming(folder / "data.csv"):
         table = read_delimited(folder / "data.csv", "video_start_frame")
         if "video_end_frame" not in table:

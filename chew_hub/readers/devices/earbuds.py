@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from chew_hub.readers.formats.table import is_unix_time
+from chew_hub.readers.formats.clocks import is_unix_time
 from chew_hub.recording import Alignment, Recording, Stream
 from chew_hub.sensors.devices import EARBUD_CHANNELS, SIDES
 from chew_hub.signal.alignment import clock_offset

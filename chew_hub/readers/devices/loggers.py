@@ -7,9 +7,10 @@ from pathlib import Path
 from chew_hub.readers.devices.earbuds import side_in_name
 from chew_hub.readers.devices.ocosense import from_ocosense
 from chew_hub.readers.devices.openearable_app import is_app_export
+from chew_hub.readers.devices.tables import LoggedTable, read_table
 from chew_hub.readers.errors import naming
-from chew_hub.readers.formats.delimited import truncation_notes
-from chew_hub.readers.formats.table import TABLE_SUFFIXES, read_table
+from chew_hub.readers.formats.blocks import PARQUET_SUFFIXES
+from chew_hub.readers.formats.text import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, sheets
 from chew_hub.readers.reader import Groups, Reader, ReadOptions
 from chew_hub.recording import Recording
 from chew_hub.sensors.layout import UNNAMED, Layout
@@ -20,90 +21,133 @@ from chew_hub.sensors.motion_names import (
     motion_streams,
     quantity_named,
     spaced,
-    typical_size,
 )
-from chew_hub.sensors.units import GRAVITY, parse_units
+from chew_hub.sensors.physics import GRAVITY, excerpts, gravity_level
+from chew_hub.sensors.units import parse_units
 from chew_hub.signal.resampling import stack
 
 _IN_FILE_NAME = re.compile(
     rf"\b(?:(?:total|linear) ?)?(?:{ACC_WORD}|gyr(?:o(?:scope)?)?|gravity)(?: data)?\b"
 )
+# The files of an export that hold its motion, best first: Sensor Logger's Apple Watch, its Wear OS watch,
+# its or phyphox's phone, its headphones, and Empatica's wristband.
+_EXPORTS = (
+    "wristmotion",
+    "watch(accelerometer|totalacceleration|gravity|gyroscope)",
+    "accelerometer|totalacceleration|linear accelerat(ion|ometer)|gravity|gyroscope|raw data",
+    "headphone",
+    "acc",
+)
+# Only an export has one of these beside its motion.
+_EXPORT_MARKS = {
+    "gyroscope",
+    "wristmotion",
+    "watchgyroscope",
+    "gravity",
+    "totalacceleration",
+    "headphone",
+    "meta",
+}
+_EXPORT_MARKS |= {"bvp", "eda"}
+_FEWEST_SHEET_ROWS = 20
 
 
 class TableReader(Reader):
-    """A table, or several whose names differ only in the sensor, such as p1_acc.csv and p1_gyro.csv."""
+    """A table; several whose names differ only in the sensor, as p1_acc.csv and p1_gyro.csv; or an export."""
 
-    suffixes = TABLE_SUFFIXES
+    suffixes = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
 
     def matches(self, path: Path) -> bool:
-        if not path.is_dir():
-            return super().matches(path)
-        groups = list(self.groups(sorted(path.glob("[!.]*"))))
-        return len(groups) == 1 and any(file.stem.lower() == "gyroscope" for file in groups[0])
+        return bool(self._exported(path)) if path.is_dir() else super().matches(path)
 
     def suits(self, layout: Layout) -> bool:
         return not all(sensor.is_sound for sensor in layout.values())
 
     def read(self, path: Path, options: ReadOptions) -> Recording:
-        if together := path.is_dir() and self.read_together([path], options):
-            return together
-        with naming(path):
-            table = read_table(path, options.sampling_rate, columns=options.columns)
-            return (from_ocosense(table, path) or Recording({UNNAMED: table})).with_notes(
-                *truncation_notes(path)
-            )
+        paths = self._exported(path) if path.is_dir() else [path]
+        tables = [table for own in paths for table in _tables_in(own, options)]
+        if len(tables) > 1 or tables[0][1].kind != UNNAMED:
+            return _motion_of(tables, paths)
+        table = tables[0][1]
+        glasses = from_ocosense(table.stream, table.head)
+        return (glasses or Recording({UNNAMED: table.stream})).with_notes(*table.notes)
 
     def groups(self, files: Sequence[Path]) -> Groups:
         groups: dict[tuple[Path, str], list[Path]] = {}
         for path in files:
-            if path.suffix.lower() in TABLE_SUFFIXES and _file_quantity(path):
+            if path.name.lower().endswith(self.suffixes) and _quantity_in(path.name):
                 # Some loggers also put the sensor's rate in the name.
                 rest = re.sub(r"\d+ \d+ ?hz", "", _IN_FILE_NAME.sub("", spaced(path.stem)))
                 groups.setdefault((path.parent, rest), []).append(path)
         return {
-            tuple(own): "" for own in groups.values() if len(set(map(_file_quantity, own))) == len(own) > 1
+            tuple(own): ""
+            for own in groups.values()
+            if len({_quantity_in(p.name) for p in own}) == len(own) > 1
         }
 
     def read_together(self, paths: Sequence[Path], options: ReadOptions) -> Recording | None:
         if paths[0].is_dir():
-            groups = [] if is_app_export(paths[0]) else list(self.groups(sorted(paths[0].glob("[!.]*"))))
-            if len(groups) > 1:
-                raise ValueError(f"{paths[0]} holds {len(groups)} recordings; give the files of one")
-            return _read_sensor_files(groups[0], options) if groups else None
-        are_tables = all(map(self.matches, paths)) and not side_in_name(paths[0].name)
-        return _read_sensor_files(paths, options) if are_tables or self.groups(paths) else None
+            groups = list(self.groups(sorted(paths[0].glob("[!.]*"))))
+            if len(groups) != 1 or is_app_export(paths[0]):
+                return None
+            paths = groups[0]
+        elif not self.groups(paths) and (side_in_name(paths[0].name) or not all(map(self.matches, paths))):
+            return None
+        return _motion_of([table for path in paths for table in _tables_in(path, options)], paths)
+
+    def _exported(self, folder: Path) -> list[Path]:
+        inside = {path: path.name.lower().partition(".")[0] for path in sorted(folder.iterdir())}
+        if not _EXPORT_MARKS & set(inside.values()):
+            return []
+        # Sensor Logger leaves an empty file for a sensor that gave nothing.
+        tables = [path for path in inside if Reader.matches(self, path) and path.stat().st_size > 200]
+        found = ([path for path in tables if re.fullmatch(names, inside[path])] for names in _EXPORTS)
+        return next(filter(None, found), [])
 
 
-def _file_quantity(path: Path) -> str | None:
-    found = _IN_FILE_NAME.search(spaced(path.stem))
-    return quantity_named(found[0]) if found and "uncalibrated" not in path.stem.lower() else None
+def _quantity_in(name: str) -> str | None:
+    found = _IN_FILE_NAME.search(spaced(name))
+    return quantity_named(found[0]) if found and "uncalibrated" not in name.lower() else None
 
 
-def _read_sensor_files(paths: Sequence[Path], options: ReadOptions) -> Recording:
-    """Acceleration and angular rate from separate tables on one clock."""
+def _tables_in(path: Path, options: ReadOptions) -> list[tuple[str, LoggedTable]]:
+    """A file's table, or a workbook's sheet for each sensor, with the name that may tell the sensor."""
+    with naming(path):
+        if path.suffix.lower() not in WORKBOOK_SUFFIXES:
+            return [(path.name, read_table(path, options))]
+        found = sheets(path)
+        found = {name: own for name, own in found.items() if own.count(b"\n") >= _FEWEST_SHEET_ROWS} or found
+        if len(found) > 1:
+            found = {
+                n: own for n, own in found.items() if len(re.findall(rb"[A-Za-z]{3}", own[-2000:])) < 40
+            } or found
+        if len(found) == 1:
+            return [(path.name, read_table(path, options, sheet=found.popitem()[1]))]
+        if not (sensors := [name for name in found if _quantity_in(name)]):
+            raise ValueError(f"has several sheets of samples ({', '.join(found)}); save each as its own file")
+        return [(name, read_table(path, options, sheet=found[name])) for name in sensors]
+
+
+def _motion_of(tables: Sequence[tuple[str, LoggedTable]], paths: Sequence[Path]) -> Recording:
+    """Acceleration and angular rate from tables on one clock."""
     parts: Parts = {}
-    for path in paths:
-        with naming(path):
-            own = motion_parts(
-                read_table(path, options.sampling_rate, columns=options.columns), _file_quantity(path)
-            )
-            if not own:
+    with naming(paths[0]):
+        for name, table in tables:
+            if not (own := motion_parts(table.stream, _quantity_in(name))):
                 raise ValueError(
-                    "has no x, y and z columns of acceleration or angular rate; name them with columns="
+                    f"{name} has no x, y and z of acceleration or angular rate; name them with columns="
                 )
             if twice := own.keys() & parts.keys():
-                raise ValueError(f"is a second file of {min(twice)}")
+                raise ValueError(f"{name} is a second table of {min(twice)}")
             parts |= own
-    with naming(paths[0]):
+        if not parts.keys() & {"acc", "total", "linear"}:
+            raise ValueError(f"and {tables[-1][0]} hold no acceleration")
+        if max(own.start_s for own in parts.values()) >= min(own.end_s for own in parts.values()):
+            raise ValueError(f"does not overlap {tables[-1][0]} in time")
         motion = motion_streams(parts)
-        if len(motion) < 2:
-            raise ValueError(f"and {paths[-1].name} must hold acceleration and angular rate between them")
-        if max(stream.start_s for stream in motion) >= min(stream.end_s for stream in motion):
-            raise ValueError(f"does not overlap {paths[-1].name} in time")
-        stated, size = parse_units(motion[0].units[0]), typical_size(motion[0])
-        could_be_in_g = not stated and 0.8 < size < 1.35
-        if size * stated.get("acc", 1) < 0.6 * GRAVITY and not could_be_in_g:
+        level = gravity_level(excerpts(motion[0]), motion[0].sampling_rate)
+        if level < 0.8 and level * parse_units(motion[0].units[0]).get("acc", 1) < GRAVITY / 2:
             raise ValueError(
                 "has acceleration with gravity taken out; add the logger's gravity or total acceleration file"
             )
-    return Recording({UNNAMED: stack(motion)}, notes=sum(map(truncation_notes, paths), ()))
+    return Recording({tables[0][1].kind: stack(motion)}).with_notes(*(n for _, t in tables for n in t.notes))

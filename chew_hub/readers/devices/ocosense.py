@@ -2,18 +2,15 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 from chew_hub.recording import Recording, Stream
-from chew_hub.sensors.devices import (
-    OCO_CHANNELS,
-)
-
-_METADATA_BYTES = 2**16
+from chew_hub.sensors.devices import MOTION_CHANNELS, OCO_CHANNELS
+from chew_hub.sensors.motion_names import motion_parts
+from chew_hub.signal.resampling import stack
 
 
-def from_ocosense(table: Stream, path: Path) -> Recording | None:
-    """The cheek and temple channels, if the table is an OCOsense export."""
+def from_ocosense(table: Stream, head: str) -> Recording | None:
+    """The cheek and temple channels, and motion in counts, if a table that began with `head` is an export."""
     rows: dict[str, int] = {}
     if not table.channels:
         return None
@@ -27,11 +24,10 @@ def from_ocosense(table: Stream, path: Path) -> Recording | None:
         return None
     channels = [channel for channel in OCO_CHANNELS if channel in rows]
     stream = table.select([rows[channel] for channel in channels], channels)
-    with path.open(encoding="utf-8", errors="replace") as file:
-        stated = re.search(
-            r"Nav/Properties\.rawDivisor\W+([1-9]\d*(?:\.\d+)?)", file.read(_METADATA_BYTES), re.I
-        )
-    samples = stream.data / float(stated[1]) if stated else stream.data
-    return Recording(
-        {"oco": replace(stream, samples=samples, units=("mm" if stated else "counts",) * len(channels))}
-    )
+    stated = re.search(r"Nav/Properties\.rawDivisor\W+([1-9]\d*(?:\.\d+)?)", head, re.IGNORECASE)
+    stream = stream.transformed(lambda block: block / float(stated[1])) if stated else stream
+    streams = {"oco": replace(stream, units=("mm" if stated else "counts",) * len(channels))}
+    if "acc" in (parts := motion_parts(table)):
+        motion = stack([parts[name] for name in ("acc", "gyro") if name in parts])
+        streams["imu"] = replace(motion, channels=MOTION_CHANNELS[: motion.channel_count], units=())
+    return Recording(streams)

@@ -8,10 +8,12 @@ import numpy as np
 
 from chew_hub.readers.devices import oe_packets
 from chew_hub.readers.devices.earbuds import Earbud, side_in_name
+from chew_hub.readers.devices.oe_clock import on_one_clock
 from chew_hub.readers.devices.oe_packets import SAMPLE_BYTES, Packets, index_oe, read_samples
 from chew_hub.recording import LazySamples, Stream
 from chew_hub.sensors.devices import EARBUD_CHANNELS
-from chew_hub.sensors.units import GRAVITY, STANDARD_UNITS
+from chew_hub.sensors.physics import GRAVITY
+from chew_hub.sensors.units import STANDARD_UNITS
 from chew_hub.signal.timestamps import lay_blocks, regularise, typical_period
 
 BONE_COUNTS_PER_G = 16384
@@ -26,6 +28,7 @@ UNITS = {
 }
 # Without these, one flipped bit in a stamp would ask for days of samples.
 MAX_GAPS_S, _SLOWEST_HZ, _FASTEST_SLOW_HZ = 6 * 3600, 0.1, 5000
+_IMU_RANGE = 200  # In m/s² or rad/s: more than its 16 g or 2,000 deg/s is a corrupt float.
 _NOMINAL_RATES = np.array([800, 1600, 2000, 3000, 4000, 6000, 8000, 12000, 16000, 24000, 48000])
 _Gains = dict[int, float]
 
@@ -46,16 +49,16 @@ def read_oe(path: Path, inner_first: bool = False) -> Earbud:
         "pressure": (oe_packets.BAROMETER, "<f4", {1: 1}),
         "ppg": (oe_packets.PPG, "<u4", dict.fromkeys(range(3), 1)),
     }
-    streams = {}
+    streams, by_sensor = {}, on_one_clock(index.packets, MAX_GAPS_S)
     for name, (sensor, dtype, columns) in formats.items():
-        packets = index.packets.get(sensor)
+        packets = by_sensor.get(sensor)
         if packets is not None and len(packets.offsets) > 2:
             decoder = _Decoder(path, name, packets, sensor, dtype, columns)
             stream = decoder.as_sound() if name in ("mic", "bone") else decoder.interpolated()
             streams[name] = replace(stream, channels=EARBUD_CHANNELS[name], units=UNITS[name])
     if not streams:
         raise ValueError("is empty: it holds no samples")
-    notes = []
+    notes = [f"{path.name}: its clock was set while it recorded"] * (by_sensor is not index.packets)
     if index.skipped_bytes:
         notes.append(f"{path.name}: {index.skipped_bytes} corrupt bytes were skipped")
     if index.truncated_bytes:
@@ -112,6 +115,8 @@ class _Decoder:
     def interpolated(self) -> Stream:
         values = np.empty((len(self.columns), self.edges[-1]), np.float32)
         self.decode_into(values, 0)
+        if self.name == "imu":
+            values[np.abs(values) > _IMU_RANGE] = np.nan
         packet = np.repeat(np.arange(len(self.offsets)), np.diff(self.edges))
         period = typical_period(self.stamps_s, self.edges[:-1])
         self._check_rate(1 / period, _FASTEST_SLOW_HZ)
@@ -136,4 +141,5 @@ class _Decoder:
                     self.decode_into(block[:, begin - start : end - start], begin + shift)
             return block
 
-        return Stream(LazySamples((len(self.columns), grid.length), read), rate, start_s=grid.start_s)
+        samples = LazySamples((len(self.columns), grid.length), read)
+        return Stream(samples, rate, start_s=grid.start_s, long_gaps=grid.long_gaps(rate))

@@ -35,9 +35,12 @@ class EarbudReader(Reader):
         return pair_earbuds(files)
 
     def read(self, path: Path, options: ReadOptions) -> Recording:
-        return self.read_together([path], options)
+        return self._one_or_two([path], options)
 
-    def read_together(self, paths: Sequence[Path], options: ReadOptions) -> Recording:
+    def read_together(self, paths: Sequence[Path], options: ReadOptions) -> Recording | None:
+        return None if len(paths) == 1 and not _oe_files(paths[0]) else self._one_or_two(paths, options)
+
+    def _one_or_two(self, paths: Sequence[Path], options: ReadOptions) -> Recording:
         if options.sync is not None and options.offset_s is not None:
             raise ValueError("pass sync= or offset_s=, not both")
         earbuds, sync = _earbuds_in(paths, options), None
@@ -63,22 +66,27 @@ def _earbuds_in(paths: Sequence[PathLike], options: ReadOptions) -> list[Earbud]
     return found
 
 
+def _oe_files(folder: Path) -> list[Path]:
+    return [
+        file for file in sorted(folder.iterdir()) if file.suffix.lower() == ".oe" and file.name[:2] != "._"
+    ]
+
+
 def _read_earbuds(path: Path, options: ReadOptions) -> list[Earbud]:
     if path.is_dir():
-        files = [f for f in sorted(path.iterdir()) if f.suffix.lower() == ".oe" and f.name[:2] != "._"]
+        files = _oe_files(path)
         if len(files) > 2:
             raise ValueError(f"{path} holds {len(files)} .oe files; one recording has one or two")
         if earbuds := _earbuds_in(files, options) or read_app_export(path):
             return earbuds
-        raise ValueError(
-            f"{path} holds no .oe files, app export or logger's sensor files; "
-            "for a folder of recordings, use `chew-hub analyze`"
-        )
+        raise ValueError(f"{path} holds no .oe files or app export")
     if path.suffix.lower() == ".oe":
         with naming(path):
             return [read_oe(path, options.inner_first)]
     reader = next((own for own in (TableReader(), ArrayReader()) if own.matches(path)), SoundReader())
     recording = reader.read(path, options)
+    if UNNAMED not in recording.streams:
+        raise ValueError(f"{path}: is not an earbud's sound")
     sound = pcm_to_float(recording.streams[UNNAMED])
     if sound.channel_count > 2 or not sound.length:
         raise ValueError(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from chew_hub.readers.devices.earbuds import side_in_name
 from chew_hub.readers.devices.oe_packets import side_and_times
-from chew_hub.readers.formats.table import is_unix_time
+from chew_hub.readers.formats.clocks import is_unix_time
 from chew_hub.readers.reader import Groups
 
 

@@ -3,191 +3,179 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chew_hub.readers import lazy_pandas as pd
-from chew_hub.readers.formats.delimited import read_delimited
-from chew_hub.readers.formats.numbers import numbers
-from chew_hub.readers.reader import Columns
+from chew_hub.readers.formats.clocks import Clock, is_dates, is_time_name, looks_like_a_clock
+from chew_hub.readers.formats.numbers import is_text, numbers
+from chew_hub.readers.formats.spool import Spool
+from chew_hub.readers.reader import ReadOptions
 from chew_hub.recording import Stream
-from chew_hub.sensors.arrays import array_stream
-from chew_hub.signal.timestamps import regularise, typical_period
+from chew_hub.sensors.arrays import NO_RATE
+from chew_hub.sensors.motion_names import spaced
+from chew_hub.signal.timestamps import regularise
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
-_TIME_NAME = re.compile(
-    r"(.*[\W_])?(time|timestamps?|datetime|seconds?|epoch?|elapsed)([\W_].*|[mun]?s)?|ts?([\W_].*)?"
+_UNIT_IN_NAME = re.compile(
+    r"(.*?)\s*[(\[](.*)[)\]]|(.*[xyz])[ _]+(m?g|m?dps|(?:rad|deg|°)[/_]?s|m[/_p]?s\^?[2²])", re.IGNORECASE
 )
-_ZONE = re.compile(r"Z$|:\d\d(\.\d+)?\s?(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)$")
-_TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_UNIT_IN_NAME = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
-# Stamps of unknown unit are read so that the rate lies between this and 1,000 times this.
-_SLOWEST_HZ = 9.0
-_UNIX_TIME_S = (1e9, 4e9)
+_COUNTER = re.compile(r"((sample|packet|frame|row|seq\w*) ?)?(index|idx|id|no|nr|num\w*|count\w*|unnamed 0)?")
+
+Name = str | int
 
 
-def is_unix_time(seconds: float) -> bool:
-    """Whether a clock that reads `seconds` has been set to a date."""
-    return _UNIX_TIME_S[0] < seconds < _UNIX_TIME_S[1]
+@dataclass(frozen=True)
+class Conventions:
+    """What is known of a device's tables, beyond what their headers say.
+
+    Args:
+        units: A pattern for column names, as lower-case words -> their unit.
+        time: Such a pattern for the time column.
+        ticks_per_second: The unit of its numbers.
+        wraps_at: The count at which it starts again from 0.
+    """
+
+    units: Mapping[str, str] = field(default_factory=dict)
+    time: str = ""
+    ticks_per_second: float | None = None
+    wraps_at: int = 0
 
 
-def read_table(
-    path: Path, sampling_rate: float | None = None, time_unit: str | None = None, columns: Columns = None
-) -> Stream:
-    """The numeric columns as one stream, starting at the first stamp. Stamps win over `sampling_rate`."""
-    table = read_delimited(path)
-    if columns:
-        table = _chosen(table, columns.split(",") if isinstance(columns, str) else columns)
-    clocks = [name for name in table if _is_time_name(name)]
-    if not clocks and _looks_like_a_clock(table.iloc[:, 0]) and not isinstance(table.columns[0], str):
-        clocks = [table.columns[0]]
-    if clocks:
-        table = table[table[clocks[0]].notna()]
-    used = [name for name in table if name not in clocks and not _is_words(table[name])]
+class Table(NamedTuple):
+    """The samples on an even grid; `rows`, the same as they were written; and whether they had stamps."""
+
+    stream: Stream
+    rows: Stream
+    is_stamped: bool
+
+
+def table_of(blocks: Iterable[pd.DataFrame], options: ReadOptions, known: Conventions | None = None) -> Table:
+    """The numeric columns of `blocks`, which are indexed by line. Stamps win over `sampling_rate`."""
+    blocks, known = iter(blocks), known or Conventions()
+    if (first := next(blocks, None)) is None or first.empty:
+        raise ValueError("has no rows")
+    wanted = options.columns.split(",") if isinstance(options.columns, str) else options.columns
+    time, channels = _chosen(first, wanted, known) if wanted else _found(first, known)
+    date = next((name for name in first if spaced(str(name)) == "date" and name != time), None)
+    if time is None or not re.match(r"\s*\d\d?:\d\d:", str(first[time].iloc[0])):
+        date = None
+
+    def stamps(block: pd.DataFrame) -> pd.Series:
+        return block[time] if date is None else (block[date].astype(str) + " " + block[time]).rename(time)
+
+    clock = None if time is None else Clock(stamps(first), known.ticks_per_second, known.wraps_at)
+    spool, lines, are_text = Spool(), [], dict[Name, bool]()
+    for block in chain([first], blocks):
+        if clock and len(block := block[block[time].notna()] if block[time].hasnans else block):
+            clock.add(stamps(block))
+        lines.append(block.index)
+        spool.add(_values(block, list(channels), are_text))
+    # A column without a name or a value is a separator at the end of each line.
+    used = {row: name for row, name in enumerate(channels) if not are_text.get(name, isinstance(name, int))}
     if not used:
         raise ValueError("has no column of samples")
-    values = np.stack([numbers(table[name]).to_numpy(float) for name in used])
+    rows = Stream(spool.samples(), 1).select(list(used), ())
+    if isinstance(rows.samples, np.ndarray) or rows.length * rows.channel_count < 2**22:
+        rows = replace(rows, samples=rows.data)
+    if clock:
+        stamps_s = clock.seconds(options.sampling_rate)
+        stream = regularise(stamps_s, rows.samples, lambda row: f"line {lines[0].append(lines[1:])[row]}")
+        stream = replace(stream, utc_offset_s=clock.utc_offset_s)
+    elif options.sampling_rate is None:
+        raise ValueError(NO_RATE)
+    else:
+        stream = replace(rows, sampling_rate=float(options.sampling_rate))
+    names = tuple(channels[name] for name in used.values())
+    units = tuple(_unit(name, channels[name], known) for name in used.values())
+    stream = replace(stream, channels=names if all(names) else (), units=units if any(names + units) else ())
+    return Table(stream, rows, bool(clock))
+
+
+def frame_stream(frame: pd.DataFrame, options: ReadOptions) -> Stream:
+    """A pandas table with a row for each sample. Its index counts if it holds times."""
+    has_times = frame.index.dtype.kind in "mM" or is_time_name(str(frame.index.name))
+    frame = frame.reset_index(drop=not has_times)
+    return table_of([frame.set_axis(pd.RangeIndex(1, len(frame) + 1))], options).stream
+
+
+def _values(block: pd.DataFrame, names: Sequence[Name], are_text: dict[Name, bool]) -> np.ndarray:
+    """(rows, columns). Whether a column is text is settled by the first block in which it has cells."""
+    values = np.empty((len(names), len(block)), np.float32)
+    for row, name in zip(values, names, strict=True):
+        column = block[name]
+        if name not in are_text and column.notna().any():
+            are_text[name] = is_text(column)
+        row[:] = np.nan if are_text.get(name, True) else numbers(column).to_numpy(float)
+    return values.T
+
+
+def _name_and_unit(name: Name) -> tuple[str, str]:
+    if isinstance(name, int):
+        return "", ""
+    found = _UNIT_IN_NAME.fullmatch(name)
+    return (found[1] or found[3] or name, found[2] or found[4] or "") if found else (name, "")
+
+
+def _unit(column: Name, channel: str, known: Conventions) -> str:
+    name, unit = _name_and_unit(column)
+    usual = (own for pattern, own in known.units.items() if re.search(pattern, spaced(name or channel)))
+    return unit or next(usual, "")
+
+
+def _clocks(first: pd.DataFrame, known: Conventions) -> list[Name]:
+    """The time columns, with the one to go by in front: the device's own, or else the finest."""
+    named = [name for name in first if is_time_name(name) or first[name].dtype.kind in "mM"]
+    own = [name for name in first if known.time and re.search(known.time, spaced(str(name)))]
+    clocks = [name for name in own + named if first[name].notna().any()]
+    clocks = [name for name in clocks if is_dates(first[name]) or not is_text(first[name])]
     if clocks:
-        stamps_s = _seconds(table[clocks[0]], sampling_rate, time_unit)
-        stream = regularise(stamps_s, values, lambda row: f"line {table.index[row]}")
-        if _is_dates(table[clocks[0]]):
-            stream = replace(stream, utc_offset_s=utc_offset_s(table[clocks[0]]))
-    else:
-        stream = replace(array_stream(values[0], sampling_rate), samples=values)
-    if not all(isinstance(name, str) for name in used):
-        return stream
-    parts = [match.groups() if (match := _UNIT_IN_NAME.fullmatch(name)) else (name, "") for name in used]
-    is_by_place = columns and all(name.startswith("#") for name, _ in parts)
-    return replace(
-        stream,
-        channels=() if is_by_place else tuple(name for name, _ in parts),
-        units=tuple(unit for _, unit in parts),
-    )
+        return clocks if clocks[0] in own else sorted(clocks, key=lambda name: -first[name].nunique())
+    if isinstance(leading := next(iter(first)), int) and looks_like_a_clock(first[leading]):
+        return [leading]
+    return [name for name in first if is_dates(first[name]) and first[name].nunique() > 1]
 
 
-def _is_time_name(name: str | int) -> bool:
-    return bool(_TIME_NAME.fullmatch(re.sub(r"(?<=[a-z])(?=Time)", " ", str(name)).lower()))
+def _found(first: pd.DataFrame, known: Conventions) -> tuple[Name | None, dict[Name, str]]:
+    """The time column, and each column that may hold samples -> its channel's name."""
+    clocks, has_header = _clocks(first, known), any(isinstance(name, str) for name in first)
+
+    def is_sensor(name: Any) -> bool:
+        column = first[name]
+        if name in clocks or is_time_name(name) or is_text(column):
+            return False
+        could_count = has_header and (isinstance(name, int) or _COUNTER.fullmatch(spaced(name)))
+        return not (could_count and len(column) > 1 and (numbers(column).diff() == 1).mean() > 0.9)
+
+    return next(iter(clocks), None), {name: _name_and_unit(name)[0] for name in filter(is_sensor, first)}
 
 
-def _chosen(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """The wanted columns and the clock. A column is given by its header, or by its number from 1."""
+def _chosen(
+    first: pd.DataFrame, columns: Sequence[str], known: Conventions
+) -> tuple[Name | None, dict[Name, str]]:
+    """The same from the user's `columns`, each given by its header or by its number from 1."""
     wanted = [[part.strip() for part in str(column).rpartition("=")[::2]] for column in columns]
-    known: dict[str, str | int] = {str(number): name for number, name in enumerate(table, 1)}
-    if (
-        not isinstance(table.columns[0], str)
-        and len(wanted) == len(known)
-        and not any(n in known for _, n in wanted)
-    ):
-        return table.set_axis([name for _, name in wanted], axis=1)  # They are the header that it lacks.
-    for name in (name for name in table if isinstance(name, str)):
-        known |= {name.partition("(")[0].partition("[")[0].strip().lower(): name, name.lower(): name}
-    chosen: dict[str | int, pd.Series] = {}
+    has_header = any(isinstance(name, str) for name in first)
+    filled = [name for name in first if isinstance(name, str) or first[name].notna().any()]
+    places: dict[str, Name] = {str(number): name for number, name in enumerate(filled, 1)}
+    if not has_header and len(wanted) == len(places) and not any(name in places for _, name in wanted):
+        wanted = [[name, number] for (_, name), number in zip(wanted, places, strict=True)]  # Its header.
+    for name in (name for name in first if isinstance(name, str)):
+        places |= {_name_and_unit(name)[0].lower(): name, name.lower(): name}
+    time, channels = None, {}
     for position, (channel, name) in enumerate(wanted):
-        if name.lower() not in known:
-            has = ", ".join(map(str, list(table)[:20])) if isinstance(table.columns[0], str) else len(known)
+        if (found := places.get(name.lower())) is None:
+            has = ", ".join(map(str, filled[:20])) if has_header else len(filled)
             raise ValueError(f"has no column {name!r}; it has {has}")
-        found = known[name.lower()]
-        unit = _UNIT_IN_NAME.fullmatch(str(found))
-        if not channel and (
-            _is_time_name(found) or (position == 0 and len(wanted) > 1 and _looks_like_a_clock(table[found]))
-        ):
-            channel = str(found) if _is_time_name(found) else "time"
-        # A plain name keeps only its place and its unit, whatever the header calls it.
-        chosen[f"{channel or f'#{position}'} ({unit[2] if unit else ''})"] = table[found]
-    clocks = [name for name in table if _is_time_name(name)]
-    if not clocks and not isinstance(table.columns[0], str) and _looks_like_a_clock(table.iloc[:, 0]):
-        clocks = [table.columns[0]]
-    if clocks and not any(map(_is_time_name, chosen)):
-        chosen[f"time {clocks[0]}"] = table[clocks[0]]
-    return pd.DataFrame(chosen)
-
-
-def _is_words(column: pd.Series) -> bool:
-    if pd.api.types.is_numeric_dtype(column):
-        return False
-    return (
-        column.dropna()
-        .head(100)
-        .astype(str)
-        .str.contains("^\\s*[-+.(\N{MINUS SIGN}0-9\N{FULLWIDTH DIGIT ZERO}-\N{FULLWIDTH DIGIT NINE}]")
-        .mean()
-        < 0.5
-    )
-
-
-def _is_dates(column: pd.Series) -> bool:
-    return not pd.api.types.is_numeric_dtype(column) and ":" in str(column.iloc[0])
-
-
-def _looks_like_a_clock(column: pd.Series) -> bool:
-    if _is_dates(column) or _is_words(column):
-        return _is_dates(column)
-    return len(column) > 20 and bool((numbers(column).diff(10).dropna() > 0).mean() > 0.99)
-
-
-def _seconds(column: pd.Series, sampling_rate: float | None, time_unit: str | None) -> np.ndarray:
-    if _is_dates(column):
-        return clock_seconds(column)
-    stamps = numbers(column).to_numpy(float)
-    if not np.isfinite(stamps).all():
-        raise ValueError(f"line {column.index[np.isfinite(stamps).argmin()]}: the time is not finite")
-    words = re.findall(r"[a-z]+", str(column.name).lower().replace("µ", "u"))
-    unit = time_unit or next((word for word in words if word in _TICKS_PER_SECOND), None)
-    if unit:
-        return stamps / _TICKS_PER_SECOND[unit]
-    period = typical_period(stamps, np.arange(len(stamps)))
-    rates = {ticks: ticks / period for ticks in _TICKS_PER_SECOND.values()}
-    # A clock counting from boot in a finer unit can also land on a Unix time, but not with a sensor's rate.
-    ticks = next((t for t, rate in rates.items() if is_unix_time(np.median(stamps) / t) and rate > 0.9), None)
-    if sampling_rate is None and rates[1.0] > 0.9 and (stamps % 1).any():
-        return stamps  # Finer units come as whole numbers.
-    slowest_hz = sampling_rate / 30 if sampling_rate else _SLOWEST_HZ
-    return stamps / (ticks or next((t for t, rate in rates.items() if rate >= slowest_hz), 1e9))
-
-
-def clock_seconds(column: pd.Series) -> np.ndarray:
-    """Dates or times of day, as seconds."""
-    text = column.astype(str).str.strip().str.replace(",", ".")
-    if re.match(r"\d{1,2}:", text.iloc[0]):
-        stamps = pd.to_timedelta(text, errors="coerce").dt.total_seconds()
-        stamps += 86400 * (stamps.diff() < -23.5 * 3600).cumsum()
-    else:
-        stamps = _dated_seconds(text)
-    if stamps.isna().any():
-        line = stamps.isna().idxmax()
-        raise ValueError(f"line {line}: {column[line]!r} is not a time")
-    seconds = stamps.to_numpy(float)
-    if _ZONE.search(text.iloc[0]):
-        return seconds
-    # Local time: a step of one hour, on the hour and at night, is a daylight-saving change.
-    steps = np.diff(seconds, prepend=seconds[0])
-    changed = (np.abs(np.abs(steps) - 3600) < 1) & (seconds % 3600 < 1) & (seconds % 86400 < 5 * 3600)
-    return seconds - 3600 * np.cumsum(np.sign(steps) * changed)
-
-
-def utc_offset_s(column: pd.Series) -> float | None:
-    """Of the first date in a column, or None if it states no zone."""
-    zone = _ZONE.search(str(column.iloc[0]).strip().replace(",", "."))
-    if not zone or not zone["sign"]:
-        return zone and 0.0
-    return float(f"{zone['sign']}{60 * (60 * int(zone['hours']) + int(zone['minutes']))}")
-
-
-def _dated_seconds(text: pd.Series) -> pd.Series:
-    epoch = pd.Timestamp(0, tz="UTC")
-    if re.match(r"\d{4}-", text.iloc[0]):
-        return (pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce") - epoch).dt.total_seconds()
-    day_first, month_first = (
-        (
-            pd.to_datetime(text, format="mixed", dayfirst=order, utc=True, errors="coerce") - epoch
-        ).dt.total_seconds()
-        for order in (True, False)
-    )
-    # Only midnight can tell 01/02 from 02/01, and then one reading leaps by a month.
-    stamps = min(day_first, month_first, key=lambda seconds: seconds.max() - seconds.min())
-    if day_first.iloc[0] != month_first.iloc[0]:
-        stamps -= stamps.iloc[0] // 86400 * 86400  # The date is uncertain, so keep the time of day alone.
-    return stamps
+        is_leading_clock = (
+            not channel and not position and len(wanted) > 1 and looks_like_a_clock(first[found])
+        )
+        if is_time_name(channel or found) or is_leading_clock:
+            time = found if time is None else time
+        else:
+            numbers(first[found])
+            channels[found] = channel  # A plain name keeps only its place, whatever the header calls it.
+    return next(iter(_clocks(first, known)), None) if time is None else time, channels

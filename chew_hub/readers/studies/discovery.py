@@ -1,4 +1,4 @@
-"""Finding the recordings among files and folders, and whose they are."""
+"""Finding the recordings among files and folders, whose they are, and what every other file is."""
 
 import re
 from collections import defaultdict
@@ -8,22 +8,21 @@ from pathlib import Path
 
 from chew_hub.readers import registry
 from chew_hub.readers.devices.cuisinesense import CuisineSenseReader
+from chew_hub.readers.formats.sound import SoundReader
 from chew_hub.readers.labels.files import label_file_beside
-from chew_hub.readers.studies.metadata import METADATA, Entry, metadata_in, read_cohort
+from chew_hub.readers.studies.metadata import METADATA_NAMES, Entry, metadata_in, read_cohort
 from chew_hub.sensors.layout import Layout
 from chew_hub.writing import claimed_names
 
-_NOT_RECORDINGS = ("readme", "license", "licence", "notes", "credits")
+_DOCUMENTS = ("readme", "license", "licence", "notes", "credits", "metadata")
+_HIDDEN = (".", "__MACOSX", "~$")
 
 
-def find_recordings(paths: Sequence[Path], layout: Layout) -> list[Entry]:
-    """Each recording once, in order. One that cannot be used has a `fault`."""
+def find_recordings(paths: Sequence[Path], layout: Layout | None) -> list[Entry]:
+    """Each recording once, in order: of a kind that suits `layout`, if given. A bad one has a `fault`."""
     paths = list({path.resolve(): path for path in paths}.values())
-    is_list = {path: path.is_dir() or path.name.lower() == METADATA for path in paths}
-    loose = {
-        entry.paths[0]: entry
-        for entry in _joined([Entry(Path(), str(path)) for path in paths if not is_list[path]])
-    }
+    is_list = {path: path.is_dir() or path.name.lower() in METADATA_NAMES for path in paths}
+    loose = _joined([Entry(Path(), str(path)) for path in paths if not is_list[path]])
     entries = []
     for path in paths:
         if is_list[path]:
@@ -32,56 +31,109 @@ def find_recordings(paths: Sequence[Path], layout: Layout) -> list[Entry]:
                 for e in _within(path, path, layout, set())
             ]
             entries += found or [Entry(Path(), str(path), fault="holds no recording that this task reads")]
-        elif path in loose:
-            entries.append(loose[path])
-    return list({(tuple(path.resolve() for path in entry.paths)): entry for entry in entries}.values())
+        else:
+            entries += [entry for entry in loose if entry.paths[0] == path]
+    return list(
+        {tuple(path.resolve() for path in e.paths): replace(e, layout=layout) for e in entries}.values()
+    )
 
 
-def _within(path: Path, top: Path, layout: Layout, seen: set[Path]) -> Iterator[Entry]:
-    is_our_output = re.fullmatch(r".*-[0-9a-f]{8}", path.name) and claimed_names(path.parent)
-    if is_our_output or path.resolve() in seen:
+def other_files(paths: Sequence[Path], entries: Sequence[Entry], layout: Layout) -> dict[Path, str]:
+    """Each file under the folders among `paths` that is part of no entry -> why it is not a recording."""
+    seen = {path.resolve() for entry in entries for path in (*entry.paths, *entry.sync_paths)}
+    seen -= {entry.paths[0].resolve() for entry in entries if entry.fault and entry.paths[0].is_dir()}
+    labels = {
+        own.resolve(): entry.name for entry in entries if entry.paths[0].name and (own := entry.label_file)
+    }
+    listing = {entry.folder.resolve() for entry in entries if entry.line}
+
+    def walk(path: Path, listed: Path | None) -> Iterator[tuple[Path, str]]:
+        if path.resolve() in seen or _is_our_output(path):
+            return
+        seen.add(path.resolve())
+        if path.name.startswith(_HIDDEN) and path not in paths:
+            yield path, "is hidden"
+        elif path.is_dir():
+            listed = metadata_in(path) if path.resolve() in listing else listed
+            for child in sorted(path.iterdir()):
+                yield from walk(child, listed)
+        elif path.resolve() in labels:
+            yield path, f"holds the labels of {labels[path.resolve()]}"
+        elif listed:
+            yield path, "lists the recordings" if path == listed else f"is not listed in {listed.name}"
+        else:
+            yield (
+                path,
+                _why_no_recording(path, layout) or "belongs to another recording, or to a list that failed",
+            )
+
+    return dict(found for path in paths if path.is_dir() for found in walk(path, None))
+
+
+def _is_our_output(path: Path) -> bool:
+    is_ours = re.fullmatch(r".*-[0-9a-f]{8}|calibrations", path.name) and path.is_dir()
+    is_ours = is_ours or path.suffix in (".csv", ".html") or path.name.startswith(".chew-hub-")
+    claimed = claimed_names(path.parent) if is_ours else ()
+    return bool(claimed) and (path.is_dir() or path.name in claimed or path.name.startswith("."))
+
+
+def _why_no_recording(file: Path, layout: Layout | None) -> str:
+    if file.stem.lower() in _DOCUMENTS or re.search(r"\.labels\.|\.selections\.txt$", file.name.lower()):
+        return "is a document or labels, by its name"
+    if not (reader := registry.reader_of(file)):
+        return "is of no known type"
+    return "" if not layout or reader.suits(layout) else "is of a kind that this task does not read"
+
+
+def _within(path: Path, top: Path, layout: Layout | None, seen: set[Path]) -> Iterator[Entry]:
+    if (path != top and _is_our_output(path)) or path.resolve() in seen:
         return
     seen.add(path.resolve())
+    reader = registry.reader_of(path) if path.is_dir() else None
     if listed := (metadata_in(path) if path.is_dir() else path):
         try:
-            entries = read_cohort(listed)
+            yield from _as_listed(read_cohort(listed))
+            return
         except (ValueError, OSError) as error:
             # A logger's own metadata.csv describes the phone, and lists no files.
-            if not (path.is_dir() and _groups(list(path.iterdir())) and "no column named" in str(error)):
+            is_loggers = path.is_dir() and (
+                reader or _groups(list(path.iterdir())) or _is_about_a_phone(listed)
+            )
+            if not (is_loggers and "no column named" in str(error)):
                 yield Entry(Path(), str(listed), fault=str(error))
                 return
-        else:
-            by_person = defaultdict(list)
-            for entry in entries:
-                by_person[entry.cells.get("subject"), entry.cells.get("label"), entry.is_calibration].append(
-                    entry
-                )
-            order = {entry.file: index for index, entry in enumerate(entries)}
-            yield from sorted(
-                (e for own in by_person.values() for e in _joined(own)), key=lambda e: order[e.file]
-            )
-            return
-    inside = sorted(child for child in path.iterdir() if not child.name.startswith((".", "__MACOSX")))
+    inside = sorted(child for child in path.iterdir() if not child.name.startswith(_HIDDEN))
+    files = [
+        f for f in inside if not f.is_dir() and not _is_our_output(f) and not _why_no_recording(f, layout)
+    ]
     relative = path.relative_to(top)
     cells = {"subject": relative.parts[0]} if relative.parts else {}
-    if reader := registry.reader_of(path):
+    if reader:
         # The folder's own name is then the recording's, and a person's only if it has another above it.
-        person = cells if len(relative.parts) > 1 else {}
-        person = {"subject": path.name} if isinstance(reader, CuisineSenseReader) else person
-        yield Entry(top, relative.as_posix(), person) if relative.parts else Entry(Path(), str(top))
-        return
-    skipped = {*claimed_names(path), listed and listed.name}
-    files = [file for file in inside if not file.is_dir() and file.name not in skipped]
-    files = [file for file in files if (own := registry.reader_of(file)) and own.suits(layout)]
+        cells = cells if len(relative.parts) > 1 else {}
+        files = list(filter(SoundReader().matches, files))
+        if not (files and layout and not reader.suits(layout)):
+            person = {"subject": path.name} if isinstance(reader, CuisineSenseReader) else cells
+            yield Entry(top, relative.as_posix(), person) if relative.parts else Entry(Path(), str(top))
+            return
     labels = {label_file_beside(file) for file in files}
-    files = [
-        f
-        for f in files
-        if f not in labels and ".labels." not in f.name.lower() and f.stem.lower() not in _NOT_RECORDINGS
-    ]
-    yield from _joined([Entry(top, file.relative_to(top).as_posix(), cells) for file in files])
+    yield from _joined([Entry(top, f.relative_to(top).as_posix(), cells) for f in files if f not in labels])
     for folder in filter(Path.is_dir, inside):
         yield from _within(folder, top, layout, seen)
+
+
+def _is_about_a_phone(listed: Path) -> bool:
+    with listed.open("rb") as file:
+        return b"device name" in file.readline(1000)
+
+
+def _as_listed(entries: list[Entry]) -> list[Entry]:
+    by_person = defaultdict(list)
+    for entry in entries:
+        by_person[entry.cells.get("subject"), entry.cells.get("label"), entry.is_calibration].append(entry)
+    return sorted(
+        (entry for own in by_person.values() for entry in _joined(own)), key=lambda entry: entry.line
+    )
 
 
 def _joined(entries: list[Entry]) -> list[Entry]:

@@ -14,12 +14,17 @@ from typing import Any
 from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.errors import MAX_LIST_BYTES, naming
 from chew_hub.readers.formats.delimited import read_delimited
-from chew_hub.readers.formats.numbers import numbers
+from chew_hub.readers.formats.numbers import numbers, refuse_unclear
+from chew_hub.readers.formats.text import WORKBOOK_SUFFIXES
 from chew_hub.readers.labels.files import label_file_beside, read_labels
+from chew_hub.readers.reader import INPUT_OPTIONS
 from chew_hub.readers.registry import read
 from chew_hub.recording import Recording
+from chew_hub.sensors.layout import Layout
 
 METADATA = "metadata.csv"
+# The first of these that a folder has lists its recordings.
+METADATA_NAMES = (METADATA, "metadata.tsv", *(f"metadata{suffix}" for suffix in WORKBOOK_SUFFIXES))
 _FILE_COLUMNS = ("file", "file_name", "filename", "path")
 # What the Hub's audio folders and Common Voice call these columns, and other usual words.
 _SYNONYMS = dict.fromkeys(_FILE_COLUMNS, "file")
@@ -44,6 +49,7 @@ class Entry:
     more: tuple[str, ...] = ()
     fault: str = ""
     shown_in: Path = Path()  # Put before its name, where that alone would not tell it apart.
+    layout: Layout | None = None  # The streams that it was found for.
 
     @property
     def files(self) -> list[str]:
@@ -60,7 +66,10 @@ class Entry:
     @property
     def sync_paths(self) -> list[Path]:
         sync = self.cells.get("sync", [])
-        return [self.folder / sync] if isinstance(sync, str) else sync
+        if not isinstance(sync, str):
+            return sync
+        names = [sync] if (self.folder / sync).exists() else re.split(r"\s*[,+]\s*", sync)
+        return [self.folder / name for name in names]
 
     @property
     def label_file(self) -> Path | None:
@@ -80,9 +89,11 @@ class Entry:
     @property
     def reading_options(self) -> dict[str, Any]:
         """Those of `read`."""
-        names = ("offset_s", "sampling_rate", "inner_first", "columns")
-        return {name: self.cells[name] for name in names if name in self.cells} | {
-            "sync": self.sync_paths or None
+        given = {
+            name: self.cells[name] for name in INPUT_OPTIONS if name in self.cells.keys() - self.call_options
+        }
+        return given | {
+            "sync": (self.sync_paths[0] if len(self.sync_paths) == 1 else self.sync_paths) or None
         }
 
     def with_defaults(self, cells: Mapping[str, Any]) -> Entry:
@@ -91,19 +102,16 @@ class Entry:
     @property
     def call_options(self) -> dict[str, Any]:
         """Those of a pipeline's call."""
-        channels = self.cells.get("channels")
-        if channels is not None:
-            channels = [name.strip() for name in channels.split("," if "," in channels else None)]
-        return {"channels": channels, "units": self.cells.get("units")}
+        return {name: self.cells.get(name) for name in ("channels", "units")}
 
     def read(self) -> Recording:
-        return read(*self.paths, **self.reading_options)
+        return read(*self.paths, **self.reading_options, layout=self.layout)
 
     def read_labelled(self) -> Recording:
         recording = self.read()
         if not self.label_file:
             return recording
-        intervals = read_labels(self.label_file)
+        intervals = read_labels(self.label_file, self.paths[0].name, recording.duration_s)
         if (intervals and min(intervals).start >= recording.duration_s) or any(
             i.start > 2 * recording.duration_s + 60 for i in intervals
         ):
@@ -120,13 +128,14 @@ class Entry:
             yield
         except (ValueError, FileNotFoundError) as error:
             kind = ValueError if isinstance(error, ValueError) else FileNotFoundError
-            place = f"{self.folder / METADATA}, line {self.line}" if self.line else self.paths[0]
+            place = f"{metadata_in(self.folder)}, line {self.line}" if self.line else self.paths[0]
             raise kind(f"{place}: {error}") from error
 
 
 def metadata_in(folder: Path) -> Path | None:
     """A folder's list of recordings, if it has one."""
-    return next((path for path in sorted(folder.iterdir()) if path.name.lower() == METADATA), None)
+    inside = {path.name.lower(): path for path in sorted(folder.iterdir())}
+    return next((inside[name] for name in METADATA_NAMES if name in inside), None)
 
 
 def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[Entry]:
@@ -138,12 +147,11 @@ def read_metadata(path: Path, required: tuple[str, ...] = ("subject",)) -> list[
             if synonym in names and name not in names:
                 names[names.index(synonym)] = name
         table.columns = names
-        table = table.apply(lambda cells: cells.str.strip()).assign(
-            **{
-                name: numbers(table[name])
-                for name in table.columns.intersection(["sampling_rate", "offset_s"])
-            }
-        )
+        table = table.assign(**{name: table[name].str.strip() for name in table})
+        numeric = table.columns.intersection(["sampling_rate", "offset_s"])
+        for name in numeric:
+            refuse_unclear(table[name], table.stack().dropna())
+        table = table.assign(**{name: numbers(table[name]) for name in numeric})
         rows = {line: row.dropna().to_dict() for line, row in table.replace("", None).iterrows()}
         entries, seen = [], set[Path]()
         # "P01" and "p01" as two people would put one person in both training and test folds.
