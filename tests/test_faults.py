@@ -139,3 +139,10 @@ def test_a_data_set_refuses_a_gap_that_it_would_have_to_fill(tmp_path):
     (tmp_path / "metadata.csv").write_text("file,subject\na.csv,P1\n")
     with pytest.raises(ValueError, match="split the file there"):
         chew_hub.load_dataset("ocosense", data_dir=tmp_path)
+
+
+def test_traces_that_wait_on_disk_give_the_same_result(pipes, monkeypatch):
+    case = CASES["oco-chewing"]()
+    held = pipes[case.task](case.x, sampling_rate=case.rate, batch_size=8)
+    monkeypatch.setattr("chew_hub.pipelines.window_scores._MOST_HELD_BYTES", 20_000)
+    assert pipes[case.task](case.x, sampling_rate=case.rate, batch_size=8) == held and held["events"]

@@ -12,7 +12,7 @@ from chew_hub.decoding.timeline import Timeline
 from chew_hub.decoding.windows import WindowScores, decode
 from chew_hub.models.feature_extraction import Features, Span
 from chew_hub.pipelines.analysis import Analysis
-from chew_hub.pipelines.window_scores import ScoredSpan, joined_from
+from chew_hub.pipelines.window_scores import ScoredSpan, ScoredSpans
 from chew_hub.recording import Recording
 from chew_hub.result import CHEW, MISSING, OTHER, Event, Parts, Segment, Summary, ratio
 from chew_hub.signal.windows import WindowGrid
@@ -35,7 +35,7 @@ class WindowAnalysis(Analysis):
         slowest = min(self.extractor.sampling_rates.values())
         self._after_s = self.extractor.context_s + _RESAMPLING_AHEAD / slowest
         self._before_s = self.extractor.context_s + _RESAMPLING_BEHIND / slowest
-        self._spans: list[ScoredSpan] = []
+        self._spans = ScoredSpans(round(self.extractor.hop_s * TRACE_RATE))
         self._scored, self._final, self._last_active, self._last_peak_s = 0, 0, -1, -np.inf
         self._has_signal: dict[str, np.ndarray] = {}
         self._moments: dict[str, np.ndarray] = {}
@@ -136,7 +136,7 @@ class WindowAnalysis(Analysis):
             features = extractor.with_moments(self._moments).extract(span, device)
             scores, tracks = self.score(features)
             traces = self.trace(span, features if tracks is None else features | {"tracks": tracks})
-            self._spans.append(ScoredSpan(span.windows, scores, traces))
+            self._spans.add(ScoredSpan(span.windows, scores, traces))
             self._scored = span.windows.stop
             for name, excerpt in span.excerpts.items():
                 self._has_signal[name] = excerpt.live.max(0)[excerpt.slots] | self._has_signal.get(
@@ -146,8 +146,7 @@ class WindowAnalysis(Analysis):
 
     def _decoded(self, grid: WindowGrid) -> Timeline:
         """Labels the windows of `grid`, and forgets those before it."""
-        kept = joined_from(grid.first, self._spans, round(grid.hop_s * TRACE_RATE))
-        self._spans, config = [kept], self.config
+        kept, config = self._spans.joined_from(grid.first), self.config
         scores = WindowScores._make(values[: len(grid)] for values in kept.scores)
         return Timeline(grid, *decode(scores, config, config.kinds, config.unclear_label), kept.traces)
 

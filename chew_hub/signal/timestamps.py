@@ -95,7 +95,13 @@ def _steady_lag(
     A jump of over `longest_gap_s` is a corrupt stamp if it is at either end, and refused anywhere else.
     """
     raw = stamps_s - nominal_s
-    lag = scipy.ndimage.median_filter(raw, _SMOOTHING, mode="mirror")
+    lag = np.empty_like(raw)
+    for first in range(0, len(raw), _BLOCK):  # The filter makes several copies of what it is given.
+        before = min(first, _SMOOTHING)
+        own = scipy.ndimage.median_filter(
+            raw[first - before : first + _BLOCK + _SMOOTHING], _SMOOTHING, mode="mirror"
+        )
+        lag[first : first + _BLOCK] = own[before : before + _BLOCK]
     # The filter also swallows a real gap just after the first stamps or before the last.
     shortest_gap = max(_GAP_PERIODS * nominal_s[1], _RESET_S)
     head, tail = slice(0, _SMOOTHING), slice(-_SMOOTHING, None)
@@ -104,7 +110,8 @@ def _steady_lag(
     if stamps_s[0] > 0 or (len(raw) > 2 and raw[1] - raw[0] < shortest_gap):  # A lone zero is a known fault.
         lag[head] += np.where((-early > shortest_gap) & (-early < longest_gap_s), early, 0)
     lag[tail] += np.where((late > shortest_gap) & (late < longest_gap_s), late, 0)
-    steps = np.diff(np.add(lag, nominal_s, out=raw))
+    times = np.add(lag, nominal_s, out=raw)
+    steps = np.subtract(times[1:], times[:-1], out=times[:-1])
     if (steps < -_RESET_S).any():
         at = int(np.argmax(steps < -_RESET_S))
         raise ValueError(f"the clock goes back {-steps[at]:.3f} s at {place(at + 1)}; split the file there")

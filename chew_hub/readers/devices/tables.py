@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from chew_hub.memory import release_freed_memory
 from chew_hub.readers.devices.dialects import Dialect, dialect_of
 from chew_hub.readers.formats.blocks import PARQUET_SUFFIXES, TextBlocks, parquet_blocks
 from chew_hub.readers.formats.delimited import Form, Rows, header_above_numbers
@@ -13,6 +14,8 @@ from chew_hub.readers.formats.text import head_of
 from chew_hub.readers.reader import ReadOptions
 from chew_hub.recording import Stream
 from chew_hub.sensors.units import STANDARD_UNITS, parse_units, scaled
+
+_MANY_ROWS = 10**6
 
 
 class LoggedTable(NamedTuple):
@@ -40,6 +43,8 @@ def read_table(
         options = replace(options, sampling_rate=float(rate[1]))
     blocks = TextBlocks(sheet or path, Form.of(first_bytes, lambda rows: _header(rows, head, dialect)))
     stream, rows, is_stamped = table_of(blocks, options, dialect)
+    if rows.length > _MANY_ROWS:
+        release_freed_memory()
     if (start_s := dialect.start(head, path)) is not None:
         # Its own stamps count from that start, or else only their date can be in doubt.
         is_dated = is_stamped and stream.utc_offset_s is None

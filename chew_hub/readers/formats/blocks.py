@@ -11,7 +11,7 @@ from chew_hub.readers.formats.delimited import Form, cells_of
 from chew_hub.readers.formats.text import Text, is_cut_short, opened, read_some
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
-_FIRST_BYTES, _BLOCK_BYTES, _BLOCK_ROWS = 2**16, 2**23, 2**16
+_FIRST_BYTES, _BLOCK_BYTES, _BLOCK_ROWS = 2**16, 2**22, 2**16
 
 
 class TextBlocks:
@@ -44,7 +44,7 @@ class TextBlocks:
                     yield (last := rest + memoryview(data)[:cut])
                 rest, size = data[cut:] if cut else rest + data, _BLOCK_BYTES
                 if len(rest) > _BLOCK_BYTES:
-                    raise ValueError("has a line of over 8 MB; a table needs a row for each sample")
+                    raise ValueError("has a line of over 4 MB; a table needs a row for each sample")
         # A logger that is cut off leaves a last line with no end, and fewer cells than the line before.
         before, own = (
             len(
@@ -67,6 +67,7 @@ class TextBlocks:
             str(index): pa.float64() if is_so else pa.large_string()
             for index, is_so in enumerate(are_numbers)
         }
+        pool = pa.system_memory_pool()  # The default one holds on to what is freed.
         try:
             table = csv.read_csv(
                 pa.py_buffer(data),
@@ -75,12 +76,13 @@ class TextBlocks:
                 csv.ConvertOptions(
                     column_types=types, decimal_point=self.form.decimal, strings_can_be_null=True
                 ),
+                memory_pool=pool,
             )
         except pa.ArrowInvalid:
             return None
         if all(column.null_count for column in table.columns):
             return None
-        frame = table.to_pandas(split_blocks=True, use_threads=False)
+        frame = table.to_pandas(pool, split_blocks=True, use_threads=False)
         frame.index, frame.columns = pd.RangeIndex(line, line + len(frame)), range(len(types))
         return frame
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from array import array
 from contextlib import suppress
 
 import numpy as np
@@ -80,7 +81,9 @@ class Clock:
     def __init__(self, first: pd.Series, ticks_per_second: float | None = None, wraps_at: int = 0) -> None:
         self.name, self.is_dates, self.wraps_at = str(first.name), is_dates(first), wraps_at
         self.ticks_per_second = ticks_per_second or (1.0 if first.dtype.kind == "m" else self._named_unit())
-        self._first, self._blocks = str(first.dropna().iloc[0]).strip(), list[np.ndarray]()
+        self._first = str(first.dropna().iloc[0]).strip()
+        # They grow in place. The second has the month first, where a date could be either way round.
+        self._readings = [array("d"), array("d")]
         self.utc_offset_s = _utc_offset_s(self._first) if self.is_dates else 0.0
 
     def _named_unit(self) -> float | None:
@@ -92,19 +95,17 @@ class Clock:
 
     def add(self, column: pd.Series) -> None:
         """Takes a block that is indexed by line number."""
-        stamps = _readings(column) if self.is_dates else numbers(column).to_numpy(float, copy=True)[None]
+        stamps = _readings(column) if self.is_dates else numbers(column).to_numpy(float)[None]
         if not (is_read := np.isfinite(stamps).all(0)).all():
             line = column.index[is_read.argmin()]
             raise ValueError(f"line {line}: {str(column[line])!r} is not a time")
-        self._blocks.append(stamps)
+        for held, own in zip(self._readings, stamps, strict=False):
+            held.frombytes(own.tobytes())
 
     def seconds(self, sampling_rate: float | None = None) -> np.ndarray:
         """All stamps. `sampling_rate`, in Hz, only settles what they leave open."""
-        blocks, self._blocks = self._blocks, []
-        stamps = np.concatenate([block[0] for block in blocks])
-        if any(len(block) > 1 for block in blocks):
-            stamps = _likelier_dates(stamps, np.concatenate([block[-1] for block in blocks]))
-        del blocks
+        stamps, month_first = map(np.frombuffer, self._readings)
+        stamps = _likelier_dates(stamps, month_first) if len(month_first) == len(stamps) else stamps
         if self.is_dates:
             stamps = self._without_leaps(stamps)
         elif self.wraps_at:
@@ -118,7 +119,8 @@ class Clock:
         if self.utc_offset_s is not None:
             return seconds
         lap_s = 3600 if re.match(_MINUTES, self._first) else _DAY_S if seconds[0] < _DAY_S else np.inf
-        for row in np.flatnonzero(np.abs(steps := np.diff(seconds)) > 3000) + 1:
+        steps = np.diff(seconds)
+        for row in np.flatnonzero((steps > 3000) | (steps < -3000)) + 1:
             step = steps[row - 1]
             if -lap_s <= step < -0.98 * lap_s:
                 seconds[row:] += lap_s
@@ -192,10 +194,18 @@ def _readings(column: pd.Series) -> np.ndarray:
 
     if column.dtype.kind == "m":
         return column.dt.total_seconds().to_numpy()[None]
-    cells = pa.array(column if column.dtype.kind == "M" else column.astype(str))
+    cells, pool = (
+        pa.array(column if column.dtype.kind == "M" else column.astype(str)),
+        pa.system_memory_pool(),
+    )
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):  # ISO 8601 takes the quick way.
-            return cells.cast(pa.timestamp("ns", zone)).cast(pa.int64()).to_numpy()[None] / 1e9
+            return (
+                compute.cast(cells, pa.timestamp("ns", zone), memory_pool=pool)
+                .to_numpy()
+                .view(np.int64)[None]
+                / 1e9
+            )
     text = column.astype(str).str.strip()
     if re.match(_MINUTES, text.iloc[0]):
         return (text.str.replace(",", ".").str.extract(_MINUTES).astype(float).to_numpy() @ [60, 1])[None]

@@ -7,7 +7,7 @@ import numpy as np
 
 from chew_hub.recording import LazySamples
 
-_MOST_HELD_BYTES = 2**25
+_MOST_HELD_BYTES = 2**24
 
 
 class Spool:
