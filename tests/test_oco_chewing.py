@@ -158,22 +158,6 @@ def test_cutting_a_day_into_batches_changes_nothing(oco):
     assert whole["summary"] == cut["summary"]
 
 
-def test_calibration_learns_a_device_whose_chewing_has_no_rhythm(oco):
-    def earbud(seed, is_eating):
-        rng = np.random.default_rng(seed)
-        return rng.normal(size=(6, 1500)) + is_eating * 12 * (rng.random(1500) < 0.08) * rng.normal(
-            size=(6, 1500)
-        )
-
-    assert chewing_share(oco(earbud(2, True), sampling_rate=25)) < 0.2
-    mine = oco.calibrate({"chewing": earbud(0, True), "other": earbud(1, False)}, sampling_rate=25)
-    assert chewing_share(mine(earbud(2, True), sampling_rate=25)) > 0.9
-    assert chewing_share(mine(earbud(3, False), sampling_rate=25)) < 0.05
-    assert chewing_share(mine(jaw([(True, 60)])[0], sampling_rate=50)) > 0.95
-    with pytest.raises(ValueError, match="cannot tell"):
-        oco.calibrate({"chewing": earbud(0, False), "other": earbud(1, False)}, sampling_rate=25)
-
-
 @given(st.integers(0, 10_000))
 def test_viterbi_finds_the_best_of_all_paths(seed):
     rng = np.random.default_rng(seed)

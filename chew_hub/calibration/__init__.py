@@ -3,7 +3,3 @@
 The network is left alone. The gate between active and `other` gets a small linear correction, held in
 place by the checkpoint's anchors. The kinds are learnt afresh by a linear discriminant on the model's cues.
 """
-
-from chew_hub.calibration.adapting import calibrate
-
-__all__ = ["calibrate"]

@@ -1,4 +1,4 @@
-"""Whether a calibration can be trusted."""
+"""The checks that all tasks share. A `doubt_` function gives a reason and what to record again, or None."""
 
 import copy
 import itertools
@@ -6,12 +6,34 @@ import itertools
 import numpy as np
 from sklearn.metrics import f1_score
 
-from chew_hub.calibration.corrections import Take, fitted, has_kinds
+from chew_hub.calibration.corrections import fitted, has_kinds
+from chew_hub.calibration.overlap import are_copies, seam_chance
+from chew_hub.calibration.takes import Take
 from chew_hub.decoding.windows import decode
 from chew_hub.models.calibratable import CalibratableClassifier
+from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.result import OTHER
 
 _MIN_ANCHORS_KEPT, _MIN_ANCHORS_KEPT_ALONE = 0.93, 0.985
+# A sitting drifts, so its halves differ a little. Takes that may be its pieces must lie further apart.
+_MAYBE_NEIGHBOURS, _NEIGHBOURS_FURTHER = 0.1, 1.7
+
+
+def doubt_copies(takes: list[Take]) -> str | None:
+    """Whether two takes share a stretch of signal."""
+    for first, second in itertools.combinations(takes, 2):
+        if are_copies(first.recording, second.recording):
+            return f"{first} and {second} are the same recording, or share part of it. Record {second} afresh"
+    return None
+
+
+def is_reversed(takes: list[Take], config: WindowClassifierConfig) -> bool | None:
+    """Whether the bare network ranks two fixed kinds against their labels; None where that has no meaning."""
+    groups = [[take.encoding.kinds for take in takes if take.label == kind] for kind in config.kinds]
+    if config.takes_new_kinds or len(groups) != 2 or not all(groups):
+        return None
+    first, second = (np.mean([float(logits.diff().mean()) for logits in group]) for group in groups)
+    return bool(first > second)
 
 
 def _predict(model: CalibratableClassifier, take: Take) -> np.ndarray:
@@ -39,42 +61,63 @@ def score_across_takes(blank: CalibratableClassifier, takes: list[Take], correct
     return float(f1_score(truth, np.concatenate(predicted), labels=np.unique(truth), average="macro"))
 
 
-def _separation(model: CalibratableClassifier, takes: list[Take]) -> float:
-    """The gap between the two closest kinds along the discriminant, in take-to-take standard deviations."""
-    layer, kinds = model.calibration, model.config.kinds
-    votes = [
-        np.array([layer.votes(t.encoding).mean(0).numpy() for t in takes if t.label == k]) for k in kinds
-    ]
-    separations = []
-    for a, b in itertools.combinations(range(len(kinds)), 2):
-        first, second = (votes[kind][:, a] - votes[kind][:, b] for kind in (a, b))
-        direction = layer.kind_weight[..., a] - layer.kind_weight[..., b]
-        expected = sum(
-            float(w @ covariance @ w) for w, covariance in zip(direction, layer.take_covariance, strict=False)
-        )
-        observed = (first.var() * len(first) + second.var() * len(second)) / max(
-            len(first) + len(second) - 2, 1
-        )
-        separations.append((first.mean() - second.mean()) / np.sqrt(max(expected, observed, 1e-12)))
-    return min(separations)
+def _separation(model: CalibratableClassifier, takes: list[Take], a: int, b: int) -> float:
+    """The gap between two kinds along the discriminant, in take-to-take standard deviations.
+
+    The spread comes from the checkpoint's training takes unless the wearer's own is larger, so a lone
+    take, or one that was cut in two, cannot vouch for itself.
+    """
+    layer = model.calibration
+    first, second = (
+        np.array([layer.votes(t.encoding)[:, [b, a]].diff().mean() for t in takes if t.label == label])
+        for label in (model.config.kinds[a], model.config.kinds[b])
+    )
+    direction = layer.kind_weight[..., a] - layer.kind_weight[..., b]
+    expected = sum(
+        float(w @ covariance @ w) for w, covariance in zip(direction, layer.take_covariance, strict=False)
+    )
+    observed = (first.var() * len(first) + second.var() * len(second)) / max(len(first) + len(second) - 2, 1)
+    return (first.mean() - second.mean()) / np.sqrt(max(expected, observed, 1e-12))
 
 
-def doubt(
+def doubt_fit(
     model: CalibratableClassifier, before: CalibratableClassifier, takes: list[Take], score: float
 ) -> str | None:
-    """Why the calibration cannot be trusted, if it cannot."""
-    config, chance = model.config, 1 / max(2, len({take.label for take in takes}))
+    """Whether to trust `model`, which is `before` fitted to the takes, and has `score` across them."""
+    config, labels = model.config, list(dict.fromkeys(take.label for take in takes))
+    chance = 1 / max(2, len(labels))
     if score < (needed := chance + config.min_calibration_skill * (1 - chance)):
-        return f"macro-F1 across takes is {score:.2f}, under {needed:.2f}"
+        return (
+            f"macro-F1 across takes is {score:.2f}, under {needed:.2f}. "
+            "Check each take's label and the device's fit, and record all of them again"
+        )
     # A lone class has nothing but the anchors to be told apart from.
-    is_lone = len({take.label for take in takes}) == 1
-    if _anchors_kept(model, before) < (_MIN_ANCHORS_KEPT_ALONE if is_lone else _MIN_ANCHORS_KEPT):
-        return "the takes are too like the classes that were not recorded"
+    if _anchors_kept(model, before) < (_MIN_ANCHORS_KEPT if len(labels) > 1 else _MIN_ANCHORS_KEPT_ALONE):
+        return (
+            "the takes are too like the classes that were not recorded. "
+            f"Check their labels, and record {' and '.join(map(repr, labels))} again"
+        )
     if not has_kinds(model, takes):
         return None
-    if config.min_take_separation and _separation(model, takes) < config.min_take_separation:
-        return "they differ no more than two takes of one class can"
+    for a, b in itertools.combinations(config.calibrated_kinds, 2):
+        first, second, separation = config.kinds[a], config.kinds[b], _separation(model, takes, a, b)
+        if separation < config.min_take_separation:
+            return (
+                f"{first!r} and {second!r} differ no more than two takes of one class can. "
+                "Check their labels, and record both again"
+            )
+        if separation < _NEIGHBOURS_FURTHER * config.min_take_separation and _adjoin(takes, first, second):
+            return (
+                f"{first!r} and {second!r} are alike, and may be neighbouring pieces of the same recording. "
+                "Check their labels, and record each again as a take of its own"
+            )
     return model.confound([[t.encoding for t in takes if t.label == kind] for kind in config.kinds])
+
+
+def _adjoin(takes: list[Take], *labels: str) -> bool:
+    """Whether two labels have only one take each, and those may be one recording cut in two."""
+    own = [take.recording for take in takes if take.label in labels]
+    return len(own) == 2 and seam_chance(*own) < _MAYBE_NEIGHBOURS
 
 
 def _anchors_kept(model: CalibratableClassifier, before: CalibratableClassifier) -> float:

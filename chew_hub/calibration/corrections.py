@@ -1,12 +1,12 @@
 """Fitting the two linear corrections to a wearer's takes."""
 
 import copy
-from typing import NamedTuple
 
 import numpy as np
 import scipy
 import torch
 
+from chew_hub.calibration.takes import Take
 from chew_hub.models.calibratable import CalibratableClassifier, Encoding
 from chew_hub.result import OTHER
 
@@ -14,20 +14,6 @@ _GATE_RIDGE, _ANCHOR_WEIGHT = 0.003, 3.0
 _SHRINKAGE, _CUE_SPREAD_FLOOR = 0.3, 0.5
 # Cues are penalised less than the embedding, as they may have to outvote a network that is sure and wrong.
 _CUE_FREEDOM = 3.0
-
-
-class Take(NamedTuple):
-    """The windows of one take that calibration learns from, as the bare network encodes them."""
-
-    label: str
-    encoding: Encoding
-
-    def part(self, windows: slice | torch.Tensor) -> "Take":
-        return Take(self.label, self.encoding.select(windows))
-
-    @property
-    def size(self) -> int:
-        return len(self.encoding.gate)
 
 
 def fitted(blank: CalibratableClassifier, takes: list[Take], corrects_gate: bool) -> CalibratableClassifier:

@@ -32,6 +32,7 @@ def run(options: argparse.Namespace) -> None:
         takes.append(Entry(Path(), paths[0], input_cells(options) | {"label": label}, more=tuple(paths[1:])))
     calibrated = calibrated_on(pipe, takes)
     calibrated.save_pretrained(options.out)
-    print(
-        f"macro-F1 across takes: {calibrated.model.config.calibration['score']:.2f}; saved to {options.out}"
-    )
+    facts = calibrated.model.config.calibration
+    print(f"macro-F1 across takes: {facts['score']:.2f}; saved to {options.out}")
+    for note in facts.get("notes", ()):
+        print(f"note: {note}")

@@ -15,7 +15,6 @@ from chew_hub.cohort.keys import VERSION, content_of, digest_of, folder_name
 from chew_hub.models.cards import weights_digest
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.readers.studies.metadata import Entry
-from chew_hub.result import CHEWING
 from chew_hub.task import TASKS
 from chew_hub.writing import new_folder, one_line
 
@@ -63,13 +62,12 @@ def _loaded(checkpoint: Checkpoint) -> tuple[RecordingPipeline, str]:
 
 def calibrated_on(pipe: RecordingPipeline, entries: Iterable[Entry]) -> RecordingPipeline:
     """Each entry is a take of its `label`."""
-    takes, spelt = defaultdict(list), {label.lower(): label for label in pipe.model.config.labels}
-    spelt.setdefault(CHEWING, CHEWING)
+    takes = defaultdict(list)
     for entry in entries:
         with entry.naming():
             if not (label := entry.cells.get("label")):
                 raise ValueError("a calibration take needs a label")
-            takes[spelt.get(label.lower(), label)].append(pipe.preprocess(entry.read(), **entry.call_options))
+            takes[label].append(pipe.preprocess(entry.read(), **entry.call_options))
     return pipe.calibrate(takes)
 
 
@@ -77,7 +75,7 @@ def calibrate_person(work: tuple[Checkpoint, str, Sequence[Entry], Path]) -> tup
     """The person's own checkpoint, saved under `folder` unless it is there already; or why there is none."""
     base, subject, entries, folder = work
     try:
-        home = folder / folder_name(subject, subject)
+        home = folder / folder_name(subject, subject, entries[0].folder.resolve())
         own = home / digest_of(VERSION, base.digest, [*map(content_of, entries)])[:16]
         if not own.exists():
             calibrated = calibrated_on(base.pipe, entries)

@@ -62,6 +62,7 @@ class Analysis:
     def push(self, recording: Recording, reached_s: float | None) -> Result:
         """The update for a prepared recording whose streams have all come as far as `reached_s`."""
         new, config = self.advance(recording, reached_s), self.config
+        calibration = config.calibration or {}
         self.event_counts.update(event["label"] for event in new["events"])
         return {
             "task": self.task,
@@ -70,13 +71,13 @@ class Analysis:
                 "duration_s": rounded(recording.duration_s),
                 "missing_s": self.seconds(MISSING),
                 **self.summary(recording, new),
-                "notes": self.notes(recording),
+                "notes": [*self.notes(recording), *calibration.get("notes", ())],
             },
             "model": {
                 "name": config.display_name,
                 "trained_on": config.trained_on,
                 "calibrated": config.calibration is not None,
-                "calibration_score": (config.calibration or {}).get("score"),
+                "calibration_score": calibration.get("score"),
             },
         }
 

@@ -9,6 +9,7 @@ from chew_hub.pipelines.window_analysis import WindowAnalysis
 from chew_hub.pipelines.windows import WindowPipeline
 from chew_hub.recording import Recording
 from chew_hub.result import Parts, Segment, Summary
+from chew_hub.tasks.chinese_cuisine.takes import doubt_takes
 
 
 class ChineseCuisineAnalysis(WindowAnalysis):
@@ -36,3 +37,4 @@ class ChineseCuisinePipeline(WindowPipeline):
 
     config_class = CuisineConfig
     analysis_class = ChineseCuisineAnalysis
+    doubt_takes = staticmethod(doubt_takes)

@@ -13,6 +13,7 @@ from chew_hub.pipelines.window_analysis import WindowAnalysis
 from chew_hub.pipelines.windows import WindowPipeline
 from chew_hub.recording import Recording
 from chew_hub.result import Parts, Segment, Summary, rounded
+from chew_hub.tasks.oco_chewing.takes import doubt_takes
 
 
 class OcoChewingAnalysis(WindowAnalysis):
@@ -51,3 +52,4 @@ class OcoChewingPipeline(WindowPipeline):
 
     config_class = JawConfig
     analysis_class = OcoChewingAnalysis
+    doubt_takes = staticmethod(doubt_takes)
