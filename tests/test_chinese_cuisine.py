@@ -72,7 +72,7 @@ def test_any_rate_and_named_units_give_the_same_food(cuisine, wisdm, rate):
         cuisine(x, sampling_rate=rate)
 
 
-@pytest.mark.parametrize("noise", [0, 0.003, 0.02])
+@pytest.mark.parametrize("noise", [0.003, 0.02])
 def test_a_watch_on_a_table_never_eats_however_it_lies(cuisine, mine, noise):
     rng = np.random.default_rng(0)
     for down in [*np.eye(3), *rng.normal(size=(5, 3))]:

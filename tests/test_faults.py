@@ -27,6 +27,25 @@ def first(case, seconds):
     return case.x[:, : seconds * case.rate]
 
 
+@pytest.mark.parametrize("fault", ["frozen", "zeros"])
+def test_a_sensor_that_stops_is_missing_as_if_its_samples_were_lost(pipes, case, fault):
+    x = first(case, 20 if case.is_sound else 60)
+    after = np.repeat(x[:, -1:] * (fault == "frozen"), 15 * case.rate, 1)
+    stopped, lost = (
+        pipes[case.task](np.concatenate([x, tail], 1), sampling_rate=case.rate, **case.options)["summary"]
+        for tail in (after, after * np.nan)
+    )
+    assert stopped["missing_s"] == pytest.approx(lost["missing_s"], abs=1) and lost["missing_s"] >= 14
+    chunks = np.array_split(np.concatenate([x, after], 1), 30, 1)
+    live = list(pipes[case.task].stream(chunks, sampling_rate=case.rate, **case.options))[-1]["summary"]
+    assert live["missing_s"] == pytest.approx(lost["missing_s"], abs=5)
+
+
+def test_a_sensor_that_never_moves_at_all_is_missing(pipes, case):
+    x = np.repeat(case.x[:, :1], 12 * case.rate, 1)
+    assert pipes[case.task](x, sampling_rate=case.rate, **case.options)["summary"]["missing_s"] == 12
+
+
 @given(st.integers(0, 999))
 def test_frozen_stretches_are_the_same_however_they_are_read(seed):
     rng = np.random.default_rng(seed)

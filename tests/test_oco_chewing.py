@@ -113,7 +113,7 @@ def test_any_sensor_gives_the_same_meal(oco, convert, rate):
 
 
 @pytest.mark.parametrize("rate", [50, 128, 200])
-@pytest.mark.parametrize("kind", ["noise", "walk", "drift", "steps", "flat", "hum"])
+@pytest.mark.parametrize("kind", ["noise", "walk", "drift", "steps", "hum"])
 def test_an_idle_sensor_is_not_chewing(oco, kind, rate):
     time = np.arange(300 * rate) / rate
     noise = np.random.default_rng(0).normal(size=(8, len(time)))
@@ -123,7 +123,6 @@ def test_an_idle_sensor_is_not_chewing(oco, kind, rate):
         "walk": noise.cumsum(1),
         "drift": 3 + time,
         "steps": np.rint(time / 7),
-        "flat": 0 * time,
         "hum": hum,
     }
     result = oco(signals[kind], sampling_rate=rate)

@@ -8,6 +8,7 @@ from torch import nn
 from transformers import FeatureExtractionMixin, PreTrainedModel
 
 from chew_hub.recording import MAX_DURATION_S, Recording
+from chew_hub.sensors.frozen import without_frozen
 from chew_hub.sensors.inputs import Rates, as_recording
 from chew_hub.sensors.layout import Channels, Layout
 from chew_hub.sensors.units import Units
@@ -87,7 +88,7 @@ class RecordingFeatureExtractor(FeatureExtractionMixin):
                     f"{name} was left out: {rate:.4g} Hz is far below the {learnt} Hz the model learnt"
                 )
             else:
-                streams[name] = stream
+                streams[name] = without_frozen(stream)
                 if rate < _CLOCK_ERROR * learnt:
                     notes.append(f"{name} was upsampled from {rate:.4g} Hz to the model's {learnt} Hz")
         if not (all if self.needs_every_stream else any)(name in streams for name in self.main_streams):

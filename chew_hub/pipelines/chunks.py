@@ -10,7 +10,7 @@ import numpy as np
 from chew_hub.models.base import RecordingFeatureExtractor
 from chew_hub.recording import LazySamples, Recording, Stream
 from chew_hub.sensors.arrays import MAX_CHANNELS, as_array
-from chew_hub.sensors.frozen import FROZEN_ACCELERATION_S
+from chew_hub.sensors.frozen import FROZEN_ACCELERATION_S, without_frozen
 from chew_hub.sensors.inputs import Rates, rate_of
 from chew_hub.sensors.layout import Channels, channel_list, conform
 from chew_hub.sensors.orientation import ChunkOrientation
@@ -91,7 +91,7 @@ class GrowingRecording:
     def add(self, chunk: Any) -> None:
         arrays = chunk if isinstance(chunk, Mapping) else {next(iter(self.extractor.layout)): chunk}
         for name, values in arrays.items():
-            if (array := as_array(values)).size:
+            if (array := as_array(np.reshape(values, 1) if np.ndim(values) == 0 else values)).size:
                 if name in self._samples:
                     self._samples[name].add(array)
                     continue
@@ -139,7 +139,7 @@ class GrowingRecording:
             conformed = conform(Recording(streams), self.extractor.layout, self.channels, self.units)
             usable = self.extractor.prepare(self._so_far(conformed))
             self._endless = replace(
-                usable, streams={name: conformed.streams[name] for name in usable.streams}
+                usable, streams={name: without_frozen(conformed.streams[name]) for name in usable.streams}
             )
         return self._so_far(self._endless)
 
