@@ -223,6 +223,7 @@ def write_cwa(path, wrist):
 
 def test_axivity_needs_its_extra_and_says_so(watch, tmp_path, monkeypatch):
     path = write_cwa(tmp_path / "a.CWA", wrist := Wrist(50))
+    monkeypatch.setattr("chew_hub.readers.devices.axivity._PACKETS_AT_ONCE", 4)
     wrist.assert_read(watch, path, 3, atol=0.03)
     assert chew_hub.read(path).start_time == "2026-03-12T12:30:00"
     monkeypatch.setitem(sys.modules, "cwa_reader_rs", None)

@@ -142,6 +142,11 @@ def test_live_frames_of_any_shape_give_the_result_of_whole_chunks(pipes, rows, s
     assert whole["duration_s"] == 40 and whole["chew_count"] > 10
 
 
+def test_live_samples_may_be_plain_numbers(pipes):
+    pipe, x = pipes["oco-chewing"], first(CASES["oco-chewing"](), 30)[0]
+    assert last_summary(pipe, x.tolist(), 50) == last_summary(pipe, [x], 50)
+
+
 def test_frames_that_could_be_either_are_refused_until_their_channels_are_named(pipes):
     frames = np.random.default_rng(0).normal(size=(1000, 5))
     with pytest.raises(ValueError, match=r"either way round.*channels="):

@@ -42,6 +42,7 @@ PRAAT += '0\n6\n<exists>\n1\n"IntervalTier"\n"bouchée"\n0\n6\n4\n0\n1.25\n""\n'
 FILES = {
     "elan ms.txt": lines("jaw\t01\t{A}\t{B}\t{D}\t{x}"),
     "elan ms without duration.txt": lines("jaw\t\t{A}\t{B}\t{x}"),
+    "elan ms with a number for the person.txt": lines("jaw\t7\t{A}\t{B}\t{x}"),
     "elan both.txt": lines("jaw\t\t{a}\t{A}\t{b}\t{B}\t{d}\t{D}\t{x}\tlunch.eaf"),
     "elan clock and ms.txt": lines("jaw\t00:00:0{a}\t{A}\t00:00:0{b}\t{B}\t{x}"),
     "elan tiers.csv": "Begin Time - msec,End Time - msec,jaw,throat\n"

@@ -11,8 +11,11 @@ import pytest
 
 import chew_hub
 from chew_hub.cli import main
+from chew_hub.readers.studies.discovery import find_recordings, other_files
 from chew_hub.readers.studies.metadata import read_cohort
+from chew_hub.sensors.devices import AUDIO_LAYOUT, CUISINE_LAYOUT
 from tests.cases import CASES
+from tests.test_devices import sensor_logger
 from tests.turning_wrist import G, Wrist
 
 
@@ -108,3 +111,18 @@ def test_every_file_is_analysed_failed_or_listed_even_on_a_cp1252_console(tmp_pa
     reasons = others.set_index("file")["reason"]
     assert "cannot be unpacked" in failed["cause"].item() and "not listed" in reasons["P3/spare.csv"]
     assert "photo.jpg" in (out / "index.html").read_text() and b"\\u997a" in console.buffer.getvalue()
+
+
+def test_an_export_hides_neither_its_sound_nor_the_recordings_below_it(tmp_path):
+    sensor_logger(sensor_logger(tmp_path / "P1", Wrist(), extra="WristMotion") / "friday", Wrist())
+    (tmp_path / "P1" / "Microphone.m4a").touch()
+    (tmp_path / "week.gt3x").write_text("ActiGraph's own format")
+    entries = find_recordings([tmp_path], CUISINE_LAYOUT)
+    assert [entry.name for entry in entries] == ["week.gt3x", "P1", "P1/friday"]
+    unused = {
+        path.name for path in other_files([tmp_path], entries, CUISINE_LAYOUT) if path.parent.name == "P1"
+    }
+    assert unused == {path.name for path in (tmp_path / "P1").glob("*.*")} - {"WristMotion.csv"}
+    with pytest.raises(ValueError, match="export raw CSV"):
+        entries[0].read()
+    assert "P1/Microphone.m4a" in [entry.name for entry in find_recordings([tmp_path], AUDIO_LAYOUT)]

@@ -61,6 +61,10 @@ class Reader:
         """Whether a cohort that is analysed for these streams should take in such files."""
         return True
 
+    def parts(self, folder: Path) -> Sequence[Path]:
+        """The files and folders, directly in a folder that it matches, that belong to the recording."""
+        return sorted(folder.iterdir())
+
     def groups(self, files: Sequence[Path]) -> Groups:
         """For a kind that spreads a recording over several files: which of these belong together."""
         return {}

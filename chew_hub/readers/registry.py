@@ -10,6 +10,7 @@ from chew_hub.readers.devices.axivity import AxivityReader
 from chew_hub.readers.devices.cuisinesense import CuisineSenseReader
 from chew_hub.readers.devices.loggers import TableReader
 from chew_hub.readers.devices.openearable import EarbudReader
+from chew_hub.readers.devices.unread import UnreadReader
 from chew_hub.readers.devices.wisdm import WisdmReader
 from chew_hub.readers.formats.array import ArrayReader
 from chew_hub.readers.formats.clocks import is_unix_time
@@ -20,7 +21,7 @@ from chew_hub.sensors.inputs import described
 
 # The first that matches a path reads it.
 READERS: list[Reader] = [CuisineSenseReader(), WisdmReader(), TableReader(), EarbudReader()]
-READERS += [SoundReader(), ArrayReader(), AxivityReader()]
+READERS += [SoundReader(), ArrayReader(), AxivityReader(), UnreadReader()]
 
 
 def register_reader(reader: Reader) -> None:

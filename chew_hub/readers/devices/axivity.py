@@ -42,7 +42,8 @@ def _blocks(path: Path) -> Iterator[pd.DataFrame]:
     row, count = 1, (path.stat().st_size - _HEADER_BYTES) // _PACKET_BYTES
     for first in range(0, count, _PACKETS_AT_ONCE):
         with library_errors("cannot be read as an Axivity file", RuntimeError):
-            table = read_cwa_file(str(path), cut=blocks(first, min(first + _PACKETS_AT_ONCE, count)))
+            cut = blocks(first, min(first + _PACKETS_AT_ONCE, count))
+            table = read_cwa_file(str(path), cut=cut, overlap_packets=16)  # Its times need intact neighbours.
         table = table.filter(regex="^(acc|gyro)_").reset_index(names="time")
         table.index += row
         row += len(table)

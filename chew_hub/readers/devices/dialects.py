@@ -55,7 +55,7 @@ def _actigraph_start(head: str, path: Path) -> float | None:
 
 
 def _empatica_start(head: str, path: Path) -> float:
-    first = re.split("[,;\n]", head)[0].strip()
+    first = re.findall(_EMPATICA, head)[0][0]
     return datetime.fromisoformat(first).replace(tzinfo=UTC).timestamp() if ":" in first else float(first)
 
 
@@ -68,6 +68,8 @@ def _phyphox_start(head: str, path: Path) -> float | None:
 
 
 _ACTIGRAPH = "Data File Created By ActiGraph"
+# A row of the start, then a row of the rate, each once for each axis.
+_EMPATICA = r"\A(?:sep=.\n)?\s*(1\d{9}|\d{4}-[-\d]+ [\d:]+)(?:.*?\1){2}.*\n\W*(\d{1,3})\b(?:.*?\b\2\b){2}.*"
 _SENSOR_LOGGER = r"\A.*\bseconds_elapsed\b"
 DIALECTS = {
     "ActiGraph counts": Dialect(
@@ -84,38 +86,38 @@ DIALECTS = {
         is_local=True,
     ),
     "GENEActiv": Dialect(
-        signature=r"\ADevice Type\W+GENE\w*",
+        signature=r"^Device Type\W+GENE\w*",
         title=r"[\s\S]*?(?=\n\d{4}-\d\d-\d\d \d\d:)",
         headers=("time,acc_x,acc_y,acc_z,light,button,temperature",),
         units={"^acc": "g"},
     ),
     "Empatica E4": Dialect(
-        signature=r"\A(1\d{9}(?:\.\d*)?|\d{4}-[-\d :.]+)([,;] ?\1){2}\n([\d.]+)([,;] ?\3){2}$",
-        title=r".*\n.*",
+        signature=_EMPATICA,
+        title=_EMPATICA,
         headers=("acc_x,acc_y,acc_z",),
         units={"^acc": "g/64"},
-        rate=r"\n([\d.]+)",
+        rate=r"^(\d{1,3})\b",
         start=_empatica_start,
     ),
     "Xsens MT": Dialect(
         signature=r"\A//[\s\S]*^PacketCounter",
         title=r"(//.*\n)*//",
-        time="sample time fine",
+        time="sample ?time ?fine",
         ticks_per_second=1e4,
         wraps_at=2**32,
         units={"^(free )?acc": "m/s^2", "^gyr": "rad/s"},
         rate=r"Update Rate: ([\d.]+)",
     ),
     "Xsens DOT": Dialect(
-        signature=r"^PacketCounter\W+SampleTimeFine",
-        time="sample time fine",
+        signature=r"Sample[ _]?Time[ _]?Fine",
+        time="sample ?time ?fine",
         ticks_per_second=1e6,
         wraps_at=2**32,
         units={"^(free )?acc": "m/s^2", "^gyr": "deg/s"},
     ),
     "AndroSensor": Dialect(signature=r"YYYY-MO-DD HH-MI-SS_SSS", time="^yyyy mo dd", note=PHONE_NOTE),
     "phyphox": Dialect(
-        signature=r'\A"?Time \(s\)"?[,;\t]"?((Linear )?Acceleration x|Gyroscope x|X) \(',
+        signature=r"^Time \(s\)\W+((Linear )?Acceleration x|Gyroscope x|X) \(",
         start=_phyphox_start,
         note=PHONE_NOTE,
     ),

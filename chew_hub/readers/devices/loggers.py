@@ -58,13 +58,13 @@ class TableReader(Reader):
     suffixes = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES)
 
     def matches(self, path: Path) -> bool:
-        return bool(self._exported(path)) if path.is_dir() else super().matches(path)
+        return bool(self.parts(path)) if path.is_dir() else super().matches(path)
 
     def suits(self, layout: Layout) -> bool:
         return not all(sensor.is_sound for sensor in layout.values())
 
     def read(self, path: Path, options: ReadOptions) -> Recording:
-        paths = self._exported(path) if path.is_dir() else [path]
+        paths = self.parts(path) if path.is_dir() else [path]
         tables = [table for own in paths for table in _tables_in(own, options)]
         if len(tables) > 1 or tables[0][1].kind != UNNAMED:
             return _motion_of(tables, paths)
@@ -95,7 +95,8 @@ class TableReader(Reader):
             return None
         return _motion_of([table for path in paths for table in _tables_in(path, options)], paths)
 
-    def _exported(self, folder: Path) -> list[Path]:
+    def parts(self, folder: Path) -> list[Path]:
+        """The tables of motion, if the folder is an export."""
         inside = {path: path.name.lower().partition(".")[0] for path in sorted(folder.iterdir())}
         if not _EXPORT_MARKS & set(inside.values()):
             return []

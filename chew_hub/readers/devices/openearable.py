@@ -8,7 +8,7 @@ from pathlib import Path
 from chew_hub.readers.devices.earbuds import Earbud, align, alone, join, left_then_right, side_in_name
 from chew_hub.readers.devices.loggers import TableReader
 from chew_hub.readers.devices.oe import read_oe
-from chew_hub.readers.devices.openearable_app import is_app_export, read_app_export
+from chew_hub.readers.devices.openearable_app import is_app_export, is_app_file, read_app_export
 from chew_hub.readers.devices.pairing import pair_earbuds
 from chew_hub.readers.errors import naming
 from chew_hub.readers.formats.array import ArrayReader
@@ -30,6 +30,9 @@ class EarbudReader(Reader):
 
     def suits(self, layout: Layout) -> bool:
         return "mic" in layout
+
+    def parts(self, folder: Path) -> Sequence[Path]:
+        return [path for path in sorted(folder.iterdir()) if is_app_file(path)]
 
     def groups(self, files: Sequence[Path]) -> Groups:
         return pair_earbuds(files)

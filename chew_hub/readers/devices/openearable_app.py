@@ -27,6 +27,7 @@ _FILE_NAME = re.compile(
     r"(?P<group>ACCELEROMETER|GYROSCOPE|BAROMETER|PHOTOPLETHYSMOGRAPHY)(?:_\d+)?\.csv",
     re.IGNORECASE,
 )
+_SOUNDS = "audio_*.[wW][aA][vV]"
 _AXES = ("x", "y", "z")
 # Group -> the part it becomes, and the columns to take.
 _GROUPS = {
@@ -54,6 +55,11 @@ def is_app_export(folder: Path) -> bool:
     return False
 
 
+def is_app_file(path: Path) -> bool:
+    """Whether a file in an export is one that is read."""
+    return bool(_FILE_NAME.fullmatch(path.name)) or path.match(_SOUNDS)
+
+
 def read_app_export(folder: Path) -> list[Earbud]:
     """Every earbud in the folder; none if it is not an export."""
     devices: dict[tuple[str, str], list[tuple[Path, str]]] = {}
@@ -62,7 +68,7 @@ def read_app_export(folder: Path) -> list[Earbud]:
             key = match["device"], (match["side"] or "").upper()
             devices.setdefault(key, []).append((path, match["group"].lower()))
     earbuds = [_read_earbud(device, side, files) for (device, side), files in devices.items()]
-    if earbuds and (sounds := sorted(folder.glob("audio_*.[wW][aA][vV]"))):
+    if earbuds and (sounds := sorted(folder.glob(_SOUNDS))):
         earbuds[0] = _with_sound(earbuds[0], sounds)
     return earbuds
 

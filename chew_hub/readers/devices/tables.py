@@ -35,11 +35,11 @@ def read_table(
     if path.suffix.lower() in PARQUET_SUFFIXES:
         return LoggedTable(*table_of(parquet_blocks(path), options)[:2], "", Dialect().stream, ())
     first_bytes = head_of(sheet or path)
-    head = b"\n".join(first_bytes.splitlines()).decode("utf-8-sig", "replace")
+    head = b"\n".join(first_bytes.splitlines()).decode("utf-8-sig", "replace").replace('"', "")
     dialect = dialect or dialect_of(head, path)
     if dialect.refusal:
         raise ValueError(dialect.refusal)
-    if dialect.rate and (rate := re.search(dialect.rate, head)):
+    if dialect.rate and (rate := re.search(dialect.rate, head, re.MULTILINE)):
         options = replace(options, sampling_rate=float(rate[1]))
     blocks = TextBlocks(sheet or path, Form.of(first_bytes, lambda rows: _header(rows, head, dialect)))
     stream, rows, is_stamped = table_of(blocks, options, dialect)
@@ -62,9 +62,8 @@ def _header(rows: Rows, head: str, dialect: Dialect) -> tuple[list[str], int]:
     if not rows:
         raise ValueError("has no rows of numbers")
     header, first = header_above_numbers(rows)
-    usual = (
-        names.split(",") for names in dialect.headers if names.count(",") + 1 == sum(map(bool, rows[first]))
-    )
+    width = max(sum(map(bool, cells)) for index, cells in rows.items() if index >= first)
+    usual = (names.split(",") for names in dialect.headers if names.count(",") + 1 == width)
     return header or next(usual, []), first
 
 

@@ -15,7 +15,7 @@ from chew_hub.signal.timestamps import spread_repeats, typical_period
 
 _DAY_S = 86_400
 _TIME_NAME = re.compile(
-    r"\b(time(stamps?|[mun]?s)?|datetime|seconds?|secs?|epoch?|elapsed|millis|micros|nanos|unixtime)\b|^ts?\b|时间"
+    r"\b(time(stamps?|[mun]?s)?|date(time)?|zeit|tiempo|seconds?|secs?|epoch?|elapsed|millis|micros|nanos|unixtime)\b|^ts?\b|[时時][间間刻]"
 )
 _MOMENT = (
     r"^(?:(?P<date>.*?[\dA-Za-z])[T_ ,]+)?(?P<hour>\d{1,2})[:.-](?P<minute>\d\d)"

@@ -59,7 +59,8 @@ def numbers(column: pd.Series) -> pd.Series:
     converted, unread = _converted(column)
     if unread.any():
         line = unread.idxmax()
-        raise ValueError(f"line {line}: {column[line]!r} in column {column.name!r} is not a number")
+        name = repr(column.name) if isinstance(column.name, str) else column.name + 1
+        raise ValueError(f"line {line}: {column[line]!r} in column {name} is not a number")
     return converted
 
 

@@ -132,6 +132,7 @@ def _clocks(first: pd.DataFrame, known: Conventions) -> list[Name]:
     own = [name for name in first if known.time and re.search(known.time, spaced(str(name)))]
     clocks = [name for name in own + named if first[name].notna().any()]
     clocks = [name for name in clocks if is_dates(first[name]) or not is_text(first[name])]
+    clocks = [name for name in clocks if spaced(str(name)) != "date" or first[name].nunique() > 1]
     if clocks:
         return clocks if clocks[0] in own else sorted(clocks, key=lambda name: -first[name].nunique())
     if isinstance(leading := next(iter(first)), int) and looks_like_a_clock(first[leading]):

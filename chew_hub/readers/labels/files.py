@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from pathlib import Path
 
 from chew_hub.readers import lazy_pandas as pd
@@ -52,7 +53,7 @@ def read_labels(path: Path, media: str = "", duration_s: float = 0.0) -> tuple[I
         starts, ends, labels = (table[name] for name in COLUMNS)
         if (bad := ~((starts >= 0) & (ends >= starts) & (ends < float("inf"))) | labels.isna()).any():
             raise ValueError(f"line {bad.idxmax()}: needs a start, an end that is not before it, and a label")
-        labels = [" ".join(str(label).lower().split()) for label in labels]
+        labels = [" ".join(unicodedata.normalize("NFC", str(label)).lower().split()) for label in labels]
         intervals = dict.fromkeys(map(Interval, starts.astype(float), ends.astype(float), labels))
         return tuple(interval for interval in intervals if not interval.label.startswith("# "))
 

@@ -97,7 +97,7 @@ def _by_place(table: pd.DataFrame, duration_s: float) -> pd.DataFrame:
     if len(table.columns) == 3 and len(timed) != 2:
         timed = list(table.columns[:2])
     after = [name for name in table if timed and name > timed[-1]]
-    words = after or [name for name in table if name not in timed]
+    words = after or [name for name in table if name not in timed and len(timed) < 4]
     if len(timed) < 2 or not words:
         raise ValueError(f"line {table.index[0]}: needs three columns: start, end and label")
     forms: dict[str, list[int]] = {":": [], ".": [], "": []}
@@ -109,6 +109,19 @@ def _by_place(table: pd.DataFrame, duration_s: float) -> pd.DataFrame:
     form = next((mark for mark, own in forms.items() if len(own) > 1), None) if is_elan else None
     chosen = timed if form is None else forms[form][-3:]
     starts, ends = _seconds(table[chosen[0]]), _seconds(table[chosen[1]])
+    if (
+        form is not None
+        and len(chosen) == 3
+        and ((ends - starts - _seconds(table[chosen[2]])).abs() > 0.002 + (not form)).any()
+    ):
+        if len(forms[form]) > 3:
+            raise ValueError(
+                "has times whose forms cannot be told apart; export just ss.msec, or add a header"
+            )
+        # The third was no duration, so the first was a number for the person, or else the third is a rating.
+        starts, ends = (
+            (ends, _seconds(table[chosen[2]])) if starts.nunique() == 1 < len(table) else (starts, ends)
+        )
     scale = 1000 if form == "" and ends.max() > 1.05 * duration_s + 1 else 1
     return pd.DataFrame({"start": starts / scale, "end": ends / scale, "label": table[words[0]]})
 
@@ -126,7 +139,8 @@ def _from_boris(table: pd.DataFrame) -> pd.DataFrame:
             start=found["start"] - offset_s, end=found["end"].fillna(found["start"]) - offset_s
         )
     status = next((table[name].str.upper() for name in ("status", "behavior type") if name in table), "POINT")
-    events = table.assign(time=_seconds(table["time"]) - offset_s, status=status)[
+    behavior = table["behavior"].str.strip().str.lower()
+    events = table.assign(time=_seconds(table["time"]) - offset_s, status=status, behavior=behavior)[
         ["time", "status", "behavior"]
     ]
     rows, started = dict[int, list](), dict[str, int]()

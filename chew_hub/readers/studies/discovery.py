@@ -40,8 +40,12 @@ def find_recordings(paths: Sequence[Path], layout: Layout | None) -> list[Entry]
 
 def other_files(paths: Sequence[Path], entries: Sequence[Entry], layout: Layout) -> dict[Path, str]:
     """Each file under the folders among `paths` that is part of no entry -> why it is not a recording."""
-    seen = {path.resolve() for entry in entries for path in (*entry.paths, *entry.sync_paths)}
-    seen -= {entry.paths[0].resolve() for entry in entries if entry.fault and entry.paths[0].is_dir()}
+    seen = {
+        part.resolve()
+        for entry in entries
+        for path in (*entry.paths, *entry.sync_paths)
+        for part in _parts(path, entry)
+    }
     labels = {
         own.resolve(): entry.name for entry in entries if entry.paths[0].name and (own := entry.label_file)
     }
@@ -64,10 +68,17 @@ def other_files(paths: Sequence[Path], entries: Sequence[Entry], layout: Layout)
         else:
             yield (
                 path,
-                _why_no_recording(path, layout) or "belongs to another recording, or to a list that failed",
+                _why_no_recording(path, layout)
+                or "is an unused part of an export, or beside a list that failed",
             )
 
     return dict(found for path in paths if path.is_dir() for found in walk(path, None))
+
+
+def _parts(path: Path, entry: Entry) -> Sequence[Path]:
+    if not path.is_dir():
+        return [path]
+    return reader.parts(path) if (reader := registry.reader_of(path)) else [] if entry.fault else [path]
 
 
 def _is_our_output(path: Path) -> bool:
@@ -111,11 +122,13 @@ def _within(path: Path, top: Path, layout: Layout | None, seen: set[Path]) -> It
     if reader:
         # The folder's own name is then the recording's, and a person's only if it has another above it.
         cells = cells if len(relative.parts) > 1 else {}
+        # Of an export that is for another task, its sound may still be for this one.
         files = list(filter(SoundReader().matches, files))
         if not (files and layout and not reader.suits(layout)):
             person = {"subject": path.name} if isinstance(reader, CuisineSenseReader) else cells
             yield Entry(top, relative.as_posix(), person) if relative.parts else Entry(Path(), str(top))
-            return
+            files, parts = [], {*reader.parts(path), path / "meta"}
+            inside = [child for child in inside if child not in parts]
     labels = {label_file_beside(file) for file in files}
     yield from _joined([Entry(top, f.relative_to(top).as_posix(), cells) for f in files if f not in labels])
     for folder in filter(Path.is_dir, inside):
