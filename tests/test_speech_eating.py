@@ -40,9 +40,9 @@ def sentences(data):
 @pytest.fixture(scope="module")
 def dinner(data, sentences, pipe):
     """Two sentences, real chewing, two more sentences; and where each part begins."""
-    chewing = pipe.feature_extractor(data / "open" / "dinner-chewing" / "cabbage.flac")["input_values"][
-        0, : 8 * RATE
-    ].numpy()
+    chewing = pipe.feature_extractor(chew_hub.read(data / "open" / "dinner-chewing" / "cabbage.flac"))[
+        "input_values"
+    ][0, : 8 * RATE].numpy()
     parts = [
         sentences[0][0],
         sentences[1][0],
