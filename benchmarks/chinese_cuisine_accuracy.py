@@ -1,6 +1,7 @@
-"""WISDM in five folds by person, through the pipeline: the bundled recipe beside the paper's models.
+"""WISDM by person, through the pipeline: the bundled checkpoint beside the paper's models.
 
-Takes a folder for the unpacked data and each fold's checkpoint; finished folds are not trained again.
+Takes a folder for the unpacked data and the paper's folds, then any of the names in PAPERS. With none, it
+scores each member of the bundled checkpoint alone, on the fifth of the people that the member never met.
 """
 
 import contextlib
@@ -8,6 +9,7 @@ import io
 import sys
 import tarfile
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ import datasets
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.signal import resample_poly
+from scipy.spatial.transform import Rotation
 from sklearn.metrics import f1_score
 
 import chew_hub
@@ -22,8 +26,8 @@ from benchmarks.common import data_folder, labels_of, row
 from chew_hub.readers.studies.wisdm import FOODS, RATE
 from chew_hub.sensors.rows import from_row
 from chew_hub.task import pipeline_for
+from chew_hub.tasks.chinese_cuisine.bundled_recipe import WISDM_DISHES, left_out_people
 from chew_hub.tasks.chinese_cuisine.paper_recipe import CuisineSenseRecipe
-from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
 from chew_hub.training.splits import leave_one_out
 from chew_hub.training.study_recipe import StudyRecipe
 
@@ -36,48 +40,70 @@ SMALL: dict[str, Any] = {
     "batch_size": 64,
     "learning_rate": 2e-3,
 }
-RECIPES = {
-    "bundled": WristRecipe(),
+PAPERS = {
     "U-Net and Swin": CuisineSenseRecipe("unet", "swin", **SMALL),
     "autoencoder and ResNet": CuisineSenseRecipe("autoencoder", "resnet", **SMALL),
     "Swin without a gate": CuisineSenseRecipe("none", "swin", **SMALL),
 }
+HEADINGS = ("eating F1", "found", "label", "dish, window", "dish, recording", "quiet", "folding clothes")
+# No trial of a design or a setting trained on, or looked at, the people that this member leaves out.
+UNTRIED_MEMBER = 1
 QUIET_ACTIVITIES = ("sitting", "standing", "typing", "writing")
-# The first two folds' people served to choose the bundled recipe.
-UNTUNED_FOLDS = (2, 3, 4)
+# Each takes a recording's (6, time) and a random generator, and gives the pipeline's samples and their rate.
+DEVICES: dict[str, Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, float]]] = {
+    "as worn": lambda x, _: (x, RATE),
+    "axes turned at random": lambda x, rng: (
+        np.kron(np.eye(2), Rotation.random(rng=rng).as_matrix()) @ x,
+        RATE,
+    ),
+    "acceleration alone": lambda x, _: (x[:3], RATE),
+    "at 12.5 Hz": lambda x, _: (resample_poly(x, 5, 8, axis=1, padtype="line"), 12.5),
+}
 
 
-def trained(recipe: StudyRecipe, study: datasets.Dataset, folder: Path) -> Any:
-    if not folder.exists():
-        with contextlib.redirect_stdout(io.StringIO()):
-            pipeline_for(*recipe.train(study)).save_pretrained(folder)
-    return chew_hub.pipeline("chinese-cuisine", model=folder)
+def member_alone(pipe: Any, index: int) -> Any:
+    """One member of the ensemble, as a pipeline."""
+    model, size = pipe.model, pipe.model.config.embedding_size
+    single, own = (
+        type(model)(type(model.config)(**model.config.to_dict() | {"members": 1})),
+        model.calibration,
+    )
+    single.members[0], columns = model.members[index], slice(index * size, (index + 1) * size)
+    single.calibration.anchor_embedding = own.anchor_embedding[:, columns]
+    single.calibration.anchor_gate = single.members[0].gate(own.anchor_embedding[:, columns])[:, 0].detach()
+    single.calibration.take_covariance = own.take_covariance[:, columns, columns]
+    return pipeline_for(single, pipe.feature_extractor)
 
 
-def windows_of(
-    recipe: StudyRecipe, train: datasets.Dataset, test: datasets.Dataset, folder: Path
-) -> pd.DataFrame:
-    pipe = trained(recipe, train, folder)
-    found = [
-        (take["id"], take["condition"], take["label"], label)
-        for take in test.with_format("numpy")
-        for label in labels_of([pipe(take)])
-        if label != "missing"
-    ]
-    return pd.DataFrame(found, columns=["id", "activity", "truth", "label"])
+def windows_of(pipe: Any, test: datasets.Dataset, device: str = "as worn") -> pd.DataFrame:
+    """Each window's `label`; and its `dish`, with WISDM's five as the menu."""
+    rng, found = np.random.default_rng(0), []
+    for take in test.with_format("numpy"):
+        x, rate = DEVICES[device](from_row(take).streams["watch"].data, rng)
+        labels = dishes = labels_of([pipe(x, sampling_rate=rate)])
+        if take["label"] != "other":
+            dishes = labels_of([pipe(x, sampling_rate=rate, candidate_labels=list(WISDM_DISHES))])
+        found += [
+            (take["id"], take["condition"], take["label"], *pair) for pair in zip(labels, dishes, strict=True)
+        ]
+    windows = pd.DataFrame(found, columns=["id", "activity", "truth", "label", "dish"])
+    return windows[windows.label != "missing"]
 
 
 def scores(windows: pd.DataFrame) -> list[float]:
-    """Eating F1; food accuracy by window and by recording (`other` is a miss); eating while quiet."""
-    eating = windows[windows.truth != "other"]
-    named = eating[eating.label != "other"].groupby("id").label.agg(lambda labels: labels.mode()[0])
+    """As HEADINGS. Among windows of eating, `other` and `unknown_food` are misses."""
+    eating, is_found = windows[windows.truth != "other"], windows.label != "other"
+    named = eating[eating.dish != "other"].groupby("id").dish.agg(lambda labels: labels.mode()[0])
     truth = eating.groupby("id").truth.first()
-    return [
-        float(f1_score(windows.truth != "other", windows.label != "other")),
-        float((eating.truth == eating.label).mean()),
-        float((named.reindex(truth.index) == truth).mean()),
-        float((windows.label[windows.activity.isin(QUIET_ACTIVITIES)] != "other").mean()),
+    shares = [
+        is_found[eating.index],
+        eating.truth.map(WISDM_DISHES) == eating.label.replace(WISDM_DISHES),
+        eating.truth == eating.dish,
+        named.reindex(truth.index) == truth,
+        is_found[windows.activity.isin(QUIET_ACTIVITIES)],
+        is_found[windows.activity == "folding clothes"],
     ]
+    return [float(f1_score(windows.truth != "other", is_found)), *(float(share.mean()) for share in shares)]
 
 
 def motion_by_person(study: datasets.Dataset) -> list[dict[str, np.ndarray]]:
@@ -96,7 +122,7 @@ def spliced_day(
         length = min(int(rng.integers(30 * RATE, 120 * RATE)), person[activity].shape[1] - 1)
         start = rng.integers(person[activity].shape[1] - length)
         pieces.append(person[activity][:, start : start + length])
-        truth += [activity if activity in FOODS.values() else "other"] * length
+        truth += [WISDM_DISHES.get(activity, "other")] * length
     result, is_other = pipe(np.concatenate(pieces, 1), sampling_rate=RATE), np.array(truth) == "other"
     windows = pd.DataFrame(result["windows"]).query("label != 'missing'")
     windows["truth"] = np.array(truth)[((windows.start + windows.end) / 2 * RATE).astype(int)]
@@ -114,7 +140,8 @@ def calibration_gain(pipe: Any, person: dict[str, np.ndarray]) -> tuple[float, f
 
     def accuracy(model: Any) -> float:
         found = {
-            food: labels_of([model(x[:, -60 * RATE :], sampling_rate=RATE)]) for food, x in foods.items()
+            food: labels_of([model(x[:, -60 * RATE :], sampling_rate=RATE, candidate_labels=list(foods))])
+            for food, x in foods.items()
         }
         return float(np.mean([label == food for food, labels in found.items() for label in labels]))
 
@@ -136,7 +163,7 @@ def in_daily_use(tested: list[tuple[Any, datasets.Dataset]]) -> None:
     days, false_meals, hours = zip(*(spliced_day(pipe, person, rng) for pipe, person in people), strict=True)
     day = pd.concat(days)
     row("spliced days: eating F1", float(f1_score(day.truth != "other", day.label != "other")))
-    row("spliced days: food per window", float((day.truth == day.label)[day.truth != "other"].mean()))
+    row("spliced days: the right label", float((day.truth == day.label)[day.truth != "other"].mean()))
     row("spliced days: false meals per hour without eating", float(sum(false_meals) / sum(hours)))
     row(
         "calibration: before, after, refused",
@@ -144,49 +171,45 @@ def in_daily_use(tested: list[tuple[Any, datasets.Dataset]]) -> None:
     )
 
 
+def paper_fold(
+    recipe: StudyRecipe, train: datasets.Dataset, test: datasets.Dataset, folder: Path
+) -> pd.DataFrame:
+    if not folder.exists():
+        with contextlib.redirect_stdout(io.StringIO()):
+            pipeline_for(*recipe.train(train)).save_pretrained(folder)
+    return windows_of(chew_hub.pipeline("chinese-cuisine", model=folder), test)
+
+
+def bundled(study: datasets.Dataset) -> None:
+    pipe, subjects = chew_hub.pipeline("chinese-cuisine"), np.array(study["subject"][:])
+    tested = [
+        (member_alone(pipe, n), study.select(np.flatnonzero(np.isin(subjects, left_out_people(study, n)))))
+        for n in range(pipe.model.config.members)
+    ]
+    for device in DEVICES:
+        by_member = [windows_of(member, test, device) for member, test in tested]
+        row(device, *scores(windows := pd.concat(by_member, ignore_index=True)))
+        if device == "as worn":
+            row("as worn, the people kept out of all trials", *scores(by_member[UNTRIED_MEMBER]))
+            confusion = pd.crosstab(windows.truth, windows.dish, normalize="index").round(2)
+    print(confusion)
+    in_daily_use(tested)
+
+
 def main(folder: Path, names: list[str]) -> None:
     if not (folder / "wisdm-dataset").exists():
         with tarfile.open(data_folder() / "open" / "wisdm-watch.tar.xz") as archive:
             archive.extractall(folder, filter="data")
     study = chew_hub.load_dataset("wisdm", data_dir=folder / "wisdm-dataset")["train"]
-    folds, run = [fold[1:] for fold in leave_one_out(study, "subject", 5)], Parallel(n_jobs=-1)
-    row("model", "eating F1", "food, window", "food, recording", "quiet activities")
-    for name in (name for name in names if name in RECIPES):
-        by_fold = run(
-            delayed(windows_of)(RECIPES[name], *fold, folder / f"{name} {n}") for n, fold in enumerate(folds)
-        )
-        windows = pd.concat(by_fold)
-        row(name, *scores(windows))
-        if name == "bundled":
-            row("bundled, untuned folds", *scores(pd.concat(by_fold[n] for n in UNTUNED_FOLDS)))
-            print(pd.crosstab(windows.truth, windows.label, normalize="index").round(2))
-            print((windows.label != "other").groupby(windows.activity).mean().round(3))
-            in_daily_use(
-                [(trained(RECIPES[name], a, folder / f"{name} {n}"), b) for n, (a, b) in enumerate(folds)]
-            )
-    if "unknown" in names:
-        train, test = folds[UNTUNED_FOLDS[0]]
-        without = {
-            food: train.select(np.flatnonzero(np.array(train["label"][:]) != food)) for food in FOODS.values()
-        }
-        jobs = (
-            delayed(windows_of)(WristRecipe(members=1), rest, test, folder / f"without {food}")
-            for food, rest in without.items()
-        )
-        row("left out", "its unknown_food", "its other", "the known foods' unknown_food")
-        for food, windows in zip(without, run(jobs), strict=True):
-            own, known = (
-                windows.label[windows.truth == food],
-                windows.label[~windows.truth.isin([food, "other"])],
-            )
-            row(
-                food,
-                float((own == "unknown_food").mean()),
-                float((own == "other").mean()),
-                float((known == "unknown_food").mean()),
-            )
+    row("", *HEADINGS)
+    for name in names:
+        folds = enumerate(leave_one_out(study, "subject", 5))
+        jobs = (delayed(paper_fold)(PAPERS[name], *fold[1:], folder / f"{name} {n}") for n, fold in folds)
+        row(name, *scores(pd.concat(Parallel(n_jobs=-1)(jobs), ignore_index=True)))
+    if not names:
+        bundled(study)
 
 
 if __name__ == "__main__":
     datasets.disable_progress_bars()
-    main(Path(sys.argv[1]), sys.argv[2:] or [*RECIPES, "unknown"])
+    main(Path(sys.argv[1]), sys.argv[2:])

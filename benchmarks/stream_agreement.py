@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import chew_hub
+from benchmarks.chinese_cuisine_accuracy import UNTRIED_MEMBER, member_alone
 from benchmarks.common import data_folder, labels_of, row
 from benchmarks.speech_eating_accuracy import held_out, spliced
 from chew_hub.metrics.cer import CharacterErrorRate
@@ -25,10 +26,8 @@ from chew_hub.simulation import (
     simulate_earbuds,
     simulate_ocosense,
 )
-from chew_hub.task import pipeline_for
 from chew_hub.tasks.chewing_side.paper_recipe import ChompRecipe
-from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
-from chew_hub.training.splits import leave_one_out
+from chew_hub.tasks.chinese_cuisine.bundled_recipe import left_out_people
 from chew_hub.training.windows import rows_by_subject
 
 
@@ -87,7 +86,7 @@ def earbuds() -> None:
 
 
 def watch() -> None:
-    """The bundled checkpoint has seen everyone, so a smaller one learns from the rest of the people.
+    """One member of the bundled checkpoint, on people that it never met.
 
     A day is one person's 18 real activities in random order, for 1 to 3 minutes each.
     """
@@ -97,12 +96,11 @@ def watch() -> None:
     ):
         archive.extractall(folder, filter="data")
         study = chew_hub.load_dataset("wisdm", data_dir=folder, cache_dir=folder + "/cache")["train"]
-        _, train, test = next(leave_one_out(study, "subject", 4))
-        pipe, rng, days = (
-            pipeline_for(*WristRecipe(members=1, epochs=6).train(train)),
-            np.random.default_rng(0),
-            [],
+        test = study.select(
+            np.flatnonzero(np.isin(study["subject"][:], left_out_people(study, UNTRIED_MEMBER)))
         )
+        pipe = member_alone(chew_hub.pipeline("chinese-cuisine"), UNTRIED_MEMBER)
+        rng, days = np.random.default_rng(0), []
         for rows in rows_by_subject(test):
             parts = [
                 from_row(row).streams["watch"].data[:, : rng.integers(1200, 3600)] for row in rows.shuffle(0)

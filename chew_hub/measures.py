@@ -10,7 +10,7 @@ from chew_hub.result import CHEW, CHEW_PLACES, MISSING, OTHER, SPEECH, Result, S
 Row = dict[str, Any]
 # From some recordings' rows and a measure's column, to that column and any others of their joint row.
 Pool = Callable[[Sequence[Row], str], Row]
-SECONDS, SHARE, TEXT = "s", "0 to 1", "text"
+SECONDS, SHARE, TEXT, ROWS = "s", "0 to 1", "text", "rows"
 
 
 def _total(rows: Sequence[Row], column: str) -> float | None:
@@ -35,7 +35,8 @@ class Measure:
     """One key of a summary, or of a segment.
 
     Args:
-        unit: SECONDS and SHARE are shown as a duration and a percentage.
+        unit: SECONDS and SHARE are shown as a duration and a percentage. ROWS is a list of dicts with a
+            `start` and an `end`: it has a table of its own, and in the others it is counted.
         definition: For the glossary, in Markdown.
         title: Its name on pages. Without one it is only in the tables.
         pool: How several recordings' values make one. Without it, people and days have no such column.
@@ -62,6 +63,8 @@ class Measure:
 
     def cells(self, value: Any) -> Row:
         """A summary's value as single cells."""
+        if self.unit == ROWS:
+            return {self.key: len(value)}
         if isinstance(value, Mapping):
             return {self.columns[0].format(label): amount for label, amount in value.items()}
         if self.columns:
@@ -83,6 +86,11 @@ class Measure:
         if self.unit == SECONDS:
             return duration(value)
         return format(value, ".0%" if self.unit == SHARE else "," if isinstance(value, int) else ".2f")
+
+
+def tables_in(result: Result, measures: Iterable[Measure]) -> dict[str, list[Row]]:
+    """By key, the summary's values that are tables of their own."""
+    return {measure.key: result["summary"][measure.key] for measure in measures if measure.unit == ROWS}
 
 
 def duration(seconds: float) -> str:

@@ -76,5 +76,5 @@ CASES = {
             options={"transcribe": False},
         )
     ),
-    "chinese-cuisine": cache(lambda: Case("chinese-cuisine", "watch", _watch(), 50, "drinking_s", 10)),
+    "chinese-cuisine": cache(lambda: Case("chinese-cuisine", "watch", _watch(), 50, "eating_s", 10)),
 }

@@ -1,5 +1,6 @@
 import json
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from chew_hub.simulation import Wearer, simulate_watch_and_glasses
 from tests.conftest import labels
 
 FOODS = {"soup", "chips", "pasta", "sandwich", "drink"}
+CARRIES = {"utensil_food", "hand_food", "drink"}
 DISHES = ("Dumplings", "Congee", "MilkTea")
 
 
@@ -40,15 +42,38 @@ def mine(cuisine):
     return cuisine.calibrate(takes, sampling_rate=50)
 
 
-def test_a_day_of_real_motion_gives_its_foods_and_their_times(cuisine, wisdm):
+@pytest.mark.parametrize(("menu", "food"), [(None, "utensil_food"), (sorted(FOODS), "soup")])
+def test_a_day_of_real_motion_gives_its_foods_and_their_times(cuisine, wisdm, menu, food):
     day = np.concatenate([wisdm[name] for name in ("typing", "soup", "walking", "drink", "writing")], axis=1)
-    result = cuisine(day, sampling_rate=20)
+    result = cuisine(day, sampling_rate=20, candidate_labels=menu)
     assert json.loads(json.dumps(result, allow_nan=False)) == result
-    assert [segment["label"] for segment in result["segments"]] == ["soup", "drink"]
+    assert [segment["label"] for segment in result["segments"]] == [food, "drink"]
     summary = result["summary"]
-    assert summary["foods"] == {"soup": summary["eating_s"], "drink": summary["drinking_s"]}
+    assert summary["foods"] == {food: summary["eating_s"], "drink": summary["drinking_s"]}
     assert (summary["eating_s"], summary["drinking_s"]) == pytest.approx((179, 179), abs=25)
     assert "WISDM" in result["model"]["trained_on"]
+
+
+def test_a_menu_names_only_its_own_dishes_and_leaves_the_rest_of_the_result(cuisine, wisdm):
+    day = np.concatenate([wisdm[name] for name in ("soup", "walking", "chips", "drink")], axis=1)
+    plain, served = (cuisine(day, sampling_rate=20, candidate_labels=menu) for menu in (None, "Pasta, drink"))
+    assert [dish["label"] for dish in plain["segments"]] == ["utensil_food", "hand_food", "drink"]
+    assert [dish["label"] for dish in served["segments"]] == ["pasta", "unknown_food", "drink"]
+    assert served["events"] == plain["events"] == cuisine(day, sampling_rate=20)["events"]
+    for menu, problem in ((["soup", "rice"], "does not know 'rice'"), ([], "menu is empty")):
+        with pytest.raises(ValueError, match=f"{problem}; it knows chips, drink, pasta, sandwich, soup"):
+            cuisine(day, sampling_rate=20, candidate_labels=menu)
+
+
+def test_a_checkpoint_from_before_bites_names_its_dishes_and_counts_none():
+    saved = chew_hub.pipeline(
+        "chinese-cuisine", model=Path(__file__).parent / "saved/format-1/chinese-cuisine"
+    )
+    saved.model.config.update({"gate_offset": 50.0, "kind_threshold": 0.0})  # Its weights are random.
+    result = saved(watch(7, ("Congee", 60)), sampling_rate=50)
+    assert set(labels(result)) <= {"rice", "tea"} and result["events"] == []
+    for part in (result["summary"], result["segments"][0], result["summary"]["meals"][0]):
+        assert part["bite_count"] is part["bites_per_min"] is None
 
 
 @pytest.mark.parametrize("signs", [(-1, 1, 1, 1, -1, -1), (-1, -1, 1, -1, -1, 1), (1, -1, 1, -1, 1, -1)])
@@ -126,8 +151,12 @@ def test_new_dishes_keep_the_gate_and_known_foods_keep_the_rest(cuisine, wisdm):
     after = labels(renamed(day, sampling_rate=20))
     assert {"congee", "baozi"} <= set(after) <= {"congee", "baozi", "unknown_food", "other"}
     np.testing.assert_array_equal(after == "other", before == "other")
-    refined = cuisine.calibrate({name: wisdm[name] for name in ("chips", "soup")}, sampling_rate=20)
-    assert set(labels(refined(day, sampling_rate=20))) >= FOODS
+    assert set(labels(renamed(wisdm["soup"], sampling_rate=20, candidate_labels=["baozi"]))) == {"baozi"}
+    refined = cuisine.calibrate(
+        {"hand_food": wisdm["chips"], "utensil_food": wisdm["soup"]}, sampling_rate=20
+    )
+    assert set(labels(refined(day, sampling_rate=20))) >= CARRIES
+    assert set(labels(refined(day, sampling_rate=20, candidate_labels=FOODS))) >= {"chips", "soup", "drink"}
 
 
 @pytest.mark.parametrize(
@@ -142,7 +171,7 @@ def test_unfit_takes_are_refused(cuisine, takes, message):
 
 
 @pytest.mark.parametrize(
-    ("shape", "message"), [((3, 1000), "expected 6 channels"), ((6, 150), "minimum is 10 s")]
+    ("shape", "message"), [((4, 1000), "expected 6 channels"), ((6, 150), "minimum is 10 s")]
 )
 def test_bad_input_gets_a_clear_error(cuisine, shape, message):
     with pytest.raises(ValueError, match=message):

@@ -98,7 +98,11 @@ def test_a_watch_calibrated_for_new_dishes(pipes, tmp_path):
     )
     export_onnx(mine, path := tmp_path / "watch.onnx")
     assert path.stat().st_size < 8e6 and opened(path)[1]["labels"] == ["Dumplings", "Congee", "other"]
-    assert_like_pytorch(mine, path, {"watch": soxr.resample(CASES["chinese-cuisine"]().x.T, 50, 20).T}, 1e-3)
+    x = soxr.resample(CASES["chinese-cuisine"]().x.T, 50, 20).T
+    assert_like_pytorch(mine, path, {"watch": x}, 1e-3)
+    (track,) = opened(path)[0].run(["bites"], {"watch": x[:, 600:1000]})
+    bites = np.array([bite["start"] + 0.5 for bite in mine(x, sampling_rate=20)["events"]])
+    assert track.max() > 0.5 and np.abs(30 + track.argmax() / 5 - bites).min() < 0.5
 
 
 @pytest.mark.parametrize("task", ["chewing-side", "oco-chewing", "chinese-cuisine"])

@@ -67,9 +67,9 @@ def run(options: argparse.Namespace) -> int:
     entries = [entry.with_defaults(cells) for entry in find_recordings(options.paths, layout)]
     others = other_files(options.paths, entries, layout)
     if out:
-        from chew_hub.cohort.tables import COHORT_FILES, OTHER_FILES, write_cohort  # Loads matplotlib.
+        from chew_hub.cohort.tables import OTHER_FILES, cohort_files, write_cohort  # Loads matplotlib.
 
-        claim_folder(options.out, f"analyze-{options.task}", COHORT_FILES)
+        claim_folder(options.out, f"analyze-{options.task}", cohort_files(TASKS[options.task]))
     jobs, done = 1 if options.jobs is None else options.jobs, []
     threads = None if jobs == 1 and not options.dask else 1
     template = Job(0, entries[0], base, own_options, options.timezone, out, returns_result=options.json)

@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from chew_hub.measures import tables_in
 from chew_hub.readers.reader import INPUT_OPTIONS
 from chew_hub.result import Result
-from chew_hub.task import TASKS
+from chew_hub.task import TASKS, task_of
 
 
 def add_checkpoint_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +54,9 @@ def summary_text(result: Result) -> str:
     """A summary's known values and its checkpoint, as lines for a terminal."""
     model, summary = result["model"], dict(result["summary"])
     notes = summary.pop("notes")
-    rows = [(name, value) for name, value in summary.items() if value is not None]
+    tables = tables_in(result, task_of(result).measures)
+    rows = [(name, value) for name, value in summary.items() if value is not None and name not in tables]
+    rows += [(name, row) for name, own in tables.items() for row in own]
     rows += [("note", note) for note in notes]
     rows += [
         ("model", model["name"] + ", calibrated" * model["calibrated"]),

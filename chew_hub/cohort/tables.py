@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from chew_hub.cohort.jobs import Done, Job, options_text
 from chew_hub.cohort.keys import VERSION
-from chew_hub.measures import Row
+from chew_hub.measures import ROWS, Row, tables_in
 from chew_hub.report.files import PAGE, PROVENANCE
 from chew_hub.report.pages import render
 from chew_hub.report.plots import plot_trend
@@ -16,7 +16,16 @@ from chew_hub.task import TASKS, Task
 from chew_hub.writing import write_csv, write_text
 
 INDEX, OTHER_FILES = "index.html", "other_files.csv"
-COHORT_FILES = (INDEX, "recordings.csv", "people.csv", "days.csv", "failures.csv", OTHER_FILES)
+_TABLES = ("recordings", "people", "days", "failures")
+
+
+def _table_names(task: Task) -> list[str]:
+    return [*_TABLES, *(measure.key for measure in task.measures if measure.unit == ROWS)]
+
+
+def cohort_files(task: Task) -> list[str]:
+    """The names of what `write_cohort` writes."""
+    return [INDEX, *(f"{name}.csv" for name in _table_names(task)), OTHER_FILES]
 
 
 def _row(task: Task, outcome: Done) -> Row:
@@ -37,10 +46,12 @@ def _row(task: Task, outcome: Done) -> Row:
 
 
 def _tables(task: Task, done: Sequence[Done]) -> dict[str, list[Row]]:
-    tables: dict[str, list[Row]] = {"recordings": [], "people": [], "days": [], "failures": []}
+    tables: dict[str, list[Row]] = {name: [] for name in _table_names(task)}
     rows_of, days_of = defaultdict(list), defaultdict[str, dict[str, list[Row]]](dict)
     for outcome in done:
         tables["failures" if outcome.error else "recordings"].append(row := _row(task, outcome))
+        for name, own in tables_in(outcome.result, task.measures).items() if outcome.result else ():
+            tables[name] += [{key: row[key] for key in ("recording", "subject")} | part for part in own]
         if row["subject"] and not outcome.error:
             rows_of[row["subject"]].append(row)
             for day, totals in outcome.run["days"].items():
@@ -56,7 +67,7 @@ def _tables(task: Task, done: Sequence[Done]) -> dict[str, list[Row]]:
 def write_cohort(
     folder: Path, template: Job, done: Sequence[Done], cells: Mapping[str, Any], others: Mapping[Path, str]
 ) -> Path:
-    """Writes COHORT_FILES, and gives the page to open.
+    """Writes `cohort_files`, and gives the page to open.
 
     `cells` are the input options of the whole run, and `others` say why each other file is not a recording.
     """

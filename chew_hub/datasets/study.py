@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 from chew_hub.datasets.base import FolderBuilder
 from chew_hub.readers.formats.sound import SOUND_SUFFIXES
 from chew_hub.readers.studies.metadata import METADATA, Entry, metadata_in, read_metadata
-from chew_hub.sensors.devices import ANY_JAW_LAYOUT, AUDIO_LAYOUT, CUISINE_LAYOUT, EARBUD_LAYOUT
+from chew_hub.sensors.devices import ANY_JAW_LAYOUT, AUDIO_LAYOUT, EARBUD_LAYOUT, WRIST_LAYOUT
 from chew_hub.sensors.inputs import as_recording, is_plain_stereo
 from chew_hub.sensors.layout import Layout
 from chew_hub.sensors.rows import to_row
@@ -50,7 +50,7 @@ class OcosenseStudy(Study):
 class WatchStudy(Study):
     """Labelled recordings of a watch."""
 
-    layout = CUISINE_LAYOUT
+    layout = WRIST_LAYOUT
 
 
 class AudioStudy(Study):

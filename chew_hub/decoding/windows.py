@@ -85,7 +85,8 @@ def decode(
     gate = (scores.gate + settings.gate_offset).clip(settings.gate_floor, settings.surest_logit)
     if settings.majority_windows:
         votes = np.where(scores.usable, np.sign(gate), 0)
-        is_backed = scipy.ndimage.convolve1d(votes, np.ones(settings.majority_windows)) > 0
+        margins = scipy.ndimage.convolve1d(votes, np.ones(settings.majority_windows))
+        is_backed = scipy.ndimage.maximum_filter1d(margins, settings.majority_windows) > 0
         gate = np.where(is_backed & (gate > 0), gate.clip(min=-settings.gate_floor), gate)
     gate = _smoothed(gate[:, None], scores.usable, settings.neighbour_weight)
     active = np.zeros(len(gate))

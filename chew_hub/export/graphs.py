@@ -25,15 +25,16 @@ class _TracedStream(Stream):
 class WindowGraph(nn.Module):
     """One window of each of `recording`'s streams, with the extractor's context on both sides."""
 
-    def __init__(self, model: nn.Module, extractor: Any, recording: Recording) -> None:
+    def __init__(self, model: Any, extractor: Any, recording: Recording) -> None:
         super().__init__()
         self.model, self.extractor, self.recording = model, extractor, recording
+        self.track_names = getattr(model, "track_names", ())
         self.resamplers = nn.ModuleDict()
         for name, stream in recording.streams.items():
             resample = partial(extractor.at_model_rate, name)
             self.resamplers[name] = Resampler(stream.length, stream.sampling_rate, resample)
 
-    def forward(self, *inputs: Any) -> torch.Tensor:
+    def forward(self, *inputs: Any) -> tuple[torch.Tensor, ...]:
         excerpts, streams = {}, {}
         for (name, stream), raw in zip(self.recording.streams.items(), inputs, strict=True):
             streams[name] = _TracedStream(
@@ -44,7 +45,10 @@ class WindowGraph(nn.Module):
             excerpts[name] = self.extractor.excerpt_of(name, stream, samples, slice(start, start + size))
         span = Span(replace(self.recording, streams=streams), range(1), excerpts)
         features = self.extractor.extract(span, torch.device("cpu"))
-        return self.model(**features).logits[0]
+        if not self.track_names:
+            return (self.model(**features).logits[0],)
+        encoding = self.model.calibrated(self.model.encode(**features))
+        return encoding.logits()[0], *encoding.tracks[0]
 
 
 class SpeechGraph(nn.Module):

@@ -27,7 +27,15 @@ from chew_hub.task import TASKS
 from chew_hub.writing import atomically
 
 _TOLERANCE = 0.02  # Of a probability.
-_DECODING = ("kind_threshold", "gate_offset", "event_threshold", "vocabulary", "blank_id")
+_DECODING = (
+    "kind_threshold",
+    "gate_offset",
+    "bite_threshold",
+    "bite_gap_s",
+    "event_threshold",
+    "vocabulary",
+    "blank_id",
+)
 
 
 def _stable_sort(values: Any, stable: bool = True, dim: int = -1, descending: bool = False) -> Any:
@@ -62,13 +70,13 @@ def export_onnx(
     model = copy.deepcopy(pipe.model).cpu().float().eval()
     if is_speech and transcribe and hasattr(model, "fetch_recogniser"):
         transcribe = model.fetch_recogniser() is not None
-    graph = (
+    graph: Any = (
         SpeechGraph(model, extractor, recording, transcribe)
         if is_speech
         else WindowGraph(model, extractor, recording)
     )
     inputs = {name: stream.data for name, stream in recording.streams.items()}
-    outputs = ["events", "speech", *["text"] * transcribe] if is_speech else ["logits"]
+    outputs = ["events", "speech", *["text"] * transcribe] if is_speech else ["logits", *graph.track_names]
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         tensors = tuple(map(torch.from_numpy, inputs.values()))
         trials = [inputs, {name: np.zeros_like(samples) for name, samples in inputs.items()}]
@@ -95,7 +103,9 @@ def export_onnx(
         session, differences = onnxruntime.InferenceSession(partial, providers=["CPUExecutionProvider"]), []
         for trial, wanted in zip(trials, expected, strict=True):
             found = session.run(None, trial)
-            pairs = zip(found[:2], wanted, strict=False) if is_speech else [(np.exp(found[0]), wanted.exp())]
+            if not is_speech:
+                found[0], wanted = np.exp(found[0]), (wanted[0].exp(), *wanted[1:])
+            pairs = zip(found[:2], wanted, strict=False)
             differences += [np.abs(ours - theirs.numpy()).max() for ours, theirs in pairs]
         difference = float(np.max(differences))
         if not difference <= _TOLERANCE:

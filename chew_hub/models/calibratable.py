@@ -36,6 +36,11 @@ class Encoding(NamedTuple):
         columns = zip(*(encoding[:5] for encoding in encodings), strict=True)
         return cls(*(torch.cat(column).cpu() for column in columns))
 
+    def logits(self) -> torch.Tensor:
+        """The log-probability of each kind, and last of `other`."""
+        gate = self.gate[:, None]
+        return torch.cat([F.logsigmoid(gate) + self.kinds.log_softmax(1), F.logsigmoid(-gate)], 1)
+
     def scores(self, usable: np.ndarray) -> WindowScores:
         """What decoding needs of it."""
         gate, kinds = (values.float().cpu().numpy() for values in (self.gate, self.kinds))
@@ -104,6 +109,8 @@ class CalibratableClassifier(WindowClassifier):
     """All that `calibrate` asks of a model: create `self.calibration`, and implement `encode`."""
 
     calibration: Calibration
+    # Of each of its `Encoding.tracks`, as an exported graph's outputs.
+    track_names: tuple[str, ...] = ()
 
     def add_heads(self, embedding: int, groups: int, cues: int) -> None:
         """For a network built around its task's own kinds: the calibration, and a head for any others."""
@@ -140,10 +147,9 @@ class CalibratableClassifier(WindowClassifier):
         """The body of `forward`, which each subclass spells out because Trainer reads its signature."""
         given = {name: value for name, value in features.items() if value is not None}
         encoding = self.calibrated(self.encode(labels, **given))
-        active = F.logsigmoid(encoding.gate)[:, None]
-        logits = torch.cat([active + encoding.kinds.log_softmax(1), F.logsigmoid(-encoding.gate)[:, None]], 1)
+        logits = encoding.logits()
         if labels is None:
             return WindowOutput(logits=logits)
-        choices = torch.cat([logits, active], 1)
+        choices = torch.cat([logits, F.logsigmoid(encoding.gate)[:, None]], 1)
         loss = F.nll_loss(choices, torch.where(labels == ANY_KIND, logits.shape[1], labels))
         return WindowOutput(loss=loss + encoding.extra_loss, logits=logits)

@@ -45,7 +45,9 @@ class LongGaps:
     def put_back(self, result: Result) -> Result:
         """`result`, changed to the recording's own clock. A `missing` window across a cut spans all of it."""
         if self._cuts_s:
-            for part in (*result["windows"], *result["segments"], *result["events"]):
+            listed = [row for value in result["summary"].values() if isinstance(value, list) for row in value]
+            rows = [row for row in listed if isinstance(row, dict)]
+            for part in (*result["windows"], *result["segments"], *result["events"], *rows):
                 self._move(part)
             _lengthen(result["summary"], self._gone_s[-1])
         return result

@@ -6,7 +6,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from chew_hub.measures import labelled, runs_in
+from chew_hub.measures import labelled, runs_in, tables_in
 from chew_hub.recording import Recording
 from chew_hub.report.clock import Clock
 from chew_hub.report.pages import recording_page
@@ -45,14 +45,17 @@ def write_outputs(
     (folder / RESULT).unlink(missing_ok=True)
     write_text(folder / PAGE, page)
     write_text(folder / LABELS, label_track(shown, provenance))
-    for name in _TABLES:
+    tables = {name: shown[name] for name in _TABLES} | tables_in(shown, task_of(result).measures)
+    for name, parts in tables.items():
         rows = [
             {key: value for key, value in part.items() if not isinstance(value, list)}
             | ({"clock_time": clock.stamp(part["start"])} if clock.start else {})
             | provenance
-            for part in shown[name]
+            for part in parts
         ]
-        write_csv(folder / f"{name}.csv", rows, ("start", "end", "label"), PROVENANCE)
+        write_csv(
+            folder / f"{name}.csv", rows, ("start", "end", "label")[: 3 if name in _TABLES else 2], PROVENANCE
+        )
     write_text(folder / RESULT, json.dumps({**result, "run": run}, allow_nan=False))
 
 

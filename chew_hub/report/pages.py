@@ -1,7 +1,7 @@
 """Self-contained HTML pages. Every value is escaped, and only the plots' own SVG is not."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from itertools import groupby
@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from chew_hub.measures import counted, duration
+from chew_hub.measures import Measure, counted, duration, tables_in
 from chew_hub.recording import Recording
 from chew_hub.report import plots
 from chew_hub.report.clock import Clock
@@ -47,6 +47,20 @@ def _transcript(result: Result, clock: Clock) -> list[tuple[str, list[tuple[str,
     return paragraphs
 
 
+def _tables(result: Result, measures: Sequence[Measure], clock: Clock) -> dict[str, list[dict[str, str]]]:
+    """By title, the summary's own tables, with their cells by heading."""
+    known = {measure.key: measure for measure in measures}
+    return {
+        known[name].title: [
+            {"From": clock.show(row["start"]), "To": clock.show(row["end"])}
+            | {known[key].title: known[key].shown(value) for key, value in row.items() if key in known}
+            for row in rows
+        ]
+        for name, rows in tables_in(result, measures).items()
+        if rows
+    }
+
+
 def recording_page(
     result: Result, recording: Recording | None, title: str, run: Mapping[str, str], timezone: str | None
 ) -> str:
@@ -67,6 +81,7 @@ def recording_page(
         measures={
             m.title: m.shown(row[m.key]) for m in task.measures if m.title and row.get(m.key) is not None
         },
+        tables=_tables(result, task.measures, clock),
         transcript=heading and _transcript(result, clock),
         transcript_heading=heading,
         notes=summary["notes"],

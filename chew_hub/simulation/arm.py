@@ -3,6 +3,7 @@
 The axes are those of a watch on a right wrist: x towards the elbow, y away from the thumb, z out of the face.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -55,10 +56,12 @@ def _swings(angular_rate: np.ndarray, rate: float) -> np.ndarray:
     return angle - scipy.ndimage.gaussian_filter1d(angle, 4 * rate)
 
 
-def on_another_arm(rng: Generator, motion: np.ndarray, rate: float, least_lift: float = 0.8) -> np.ndarray:
+def on_another_arm(
+    rng: Generator, motion: np.ndarray, rate: float, lifts: tuple[float, float] = (0.8, 1.2)
+) -> np.ndarray:
     """`motion`, (6, time), with another reach, roll and tremor, and perhaps from a band nearer the elbow.
 
-    `least_lift` is the smallest share of the forearm's lift that may be kept.
+    `lifts` is the range of the factor on the forearm's lift. A longer reach starts lower, and ends as high.
     """
     up = scipy.ndimage.gaussian_filter1d(motion[:3], 0.15 * rate)
     up /= np.linalg.norm(up, axis=0)
@@ -67,7 +70,8 @@ def on_another_arm(rng: Generator, motion: np.ndarray, rate: float, least_lift: 
     swinging = (motion[4:] * up[1:]).sum(0) / (1 - up[0] ** 2).clip(0.3)
     # The forearm's bones turn less and less towards the elbow.
     nearer = rng.uniform() * (rng.uniform() < 0.6)
-    turns = level * ((rng.uniform(least_lift, 1.2) - 1) * (lift - np.median(lift)) + rng.normal(0, 0.1))
+    more = rng.uniform(*lifts) - 1
+    turns = level * (more * (lift - np.quantile(lift, 0.9 if more > 0 else 0.5)) + rng.normal(0, 0.1))
     turns += up * rng.uniform(-0.25, 0.35) * _swings(swinging, rate)
     rolls = _swings(motion[3] - swinging * up[0], rate)
     turns[0] += ((1 - 0.75 * nearer) * rng.uniform(0.8, 1.25) - 1) * rolls + rng.normal(0, 0.15)
@@ -77,6 +81,17 @@ def on_another_arm(rng: Generator, motion: np.ndarray, rate: float, least_lift: 
     tremor = np.diff(wander(rng, motion.shape[1] + 1, rate, rng.uniform(3, 8), 6))
     sizes = rng.uniform() ** 2 * np.repeat([1.2, 0.3], 3) * rng.uniform(0.3, 1, 6)
     return (moved + tremor * effort * sizes[:, None]).astype(np.float32)
+
+
+def _retimed(rng: Generator, motion: np.ndarray, rate: float, source: np.ndarray) -> np.ndarray:
+    """The arm at each of the times `source`, so moving as fast as those advance."""
+    pace, posture = _rates(source, rate), scipy.ndimage.gaussian_filter1d(motion[:3], 0.15 * rate)
+    parts = [posture, motion[:3] - posture, motion[3:]]
+    posture, quick, gyro = scipy.interpolate.CubicSpline(np.arange(motion.shape[1]) / rate, parts, axis=2)(
+        source
+    )
+    retimed = np.concatenate([posture + quick * np.abs(pace), gyro * pace])
+    return retimed + rng.normal(0, np.repeat([0.03, 0.01], 3)[:, None], retimed.shape)
 
 
 def with_pauses(
@@ -96,11 +111,21 @@ def with_pauses(
             slowness += usual_s * log_uniform(rng, 0.5, 2) * scipy.stats.norm.pdf(times, at, 0.06)
     clock = np.cumsum(slowness.clip(0.5)) / rate
     source = np.interp(np.arange(clock[0], clock[-1], 1 / rate), clock, times)
-    pace = _rates(source, rate)
-    posture = scipy.ndimage.gaussian_filter1d(motion[:3], 0.15 * rate)
-    parts = scipy.interpolate.CubicSpline(times, [posture, motion[:3] - posture, motion[3:]], axis=2)(source)
-    paused = np.concatenate([parts[0] + parts[1] * pace, parts[2] * pace])
     # A resting arm settles into a pose of its own.
-    resting = scipy.ndimage.gaussian_filter1d((pace < 0.3).astype(float), rng.uniform(0.15, 0.35) * rate)
-    paused = _turned(paused, rng.normal(0, rng.uniform(0, 0.35), (3, 1)) * resting, rate)
-    return paused + rng.normal(0, np.repeat([0.03, 0.01], 3)[:, None], paused.shape), source
+    is_resting = (_rates(source, rate) < 0.3).astype(float)
+    resting = scipy.ndimage.gaussian_filter1d(is_resting, rng.uniform(0.15, 0.35) * rate)
+    settling = rng.normal(0, rng.uniform(0, 0.35), (3, 1)) * resting
+    return _turned(_retimed(rng, motion, rate, source), settling, rate), source
+
+
+def replayed(
+    rng: Generator, motion: np.ndarray, rate: float, stops: Sequence[tuple[float, float]]
+) -> np.ndarray:
+    """`motion` played forth and back, which an arm could do as well.
+
+    Each of `stops` is a time in `motion`, and the seconds taken to get there from the stop before.
+    """
+    places, lengths = np.transpose(stops)
+    clock = lengths.cumsum()
+    source = scipy.interpolate.PchipInterpolator(clock, places)(np.arange(clock[0], clock[-1], 1 / rate))
+    return _retimed(rng, motion, rate, source.clip(0, (motion.shape[1] - 1) / rate))

@@ -212,14 +212,15 @@ class Gestures(NamedTuple):
     ends: list[int]  # The sample at which each habit gave way to the next.
 
 
-def _path(rng: Generator, start: np.ndarray, move: Move) -> np.ndarray:
-    """(7, time): the pose, then the move's fidget, shake and its frequency."""
+def _path(rng: Generator, start: np.ndarray, move: Move, roughness: float) -> np.ndarray:
+    """(7, time): the pose, then the fidget (`roughness` while it travels), the shake and its frequency."""
     travel, steps = round(move.travel_s * RATE), np.arange(round((move.travel_s + move.stay_s) * RATE))
     # Each joint takes a minimum-jerk path, some sooner than others.
     along = ((steps + 1) / travel).clip(max=1) ** rng.uniform(0.75, 1.3, (4, 1))
     pose = start[:, None] + (move.pose - start)[:, None] * along**3 * (10 - 15 * along + 6 * along**2)
     stays = steps >= travel
-    return np.vstack([pose, np.where(stays, move.fidget, 1), stays * move.shake, 0 * steps + move.shake_hz])
+    fidget = np.maximum(stays * move.fidget, roughness * np.exp(((travel - steps) / RATE).clip(max=0) / 0.4))
+    return np.vstack([pose, fidget, stays * move.shake, 0 * steps + move.shake_hz])
 
 
 def _performed(rng: Generator, planned: np.ndarray) -> np.ndarray:
@@ -241,11 +242,11 @@ def _performed(rng: Generator, planned: np.ndarray) -> np.ndarray:
 def simulate_gestures(rng: Generator, plan: Sequence[tuple[str, float]]) -> Gestures:
     """A new person who follows `plan`, a list of (one of HABITS, seconds). Each finishes its last move."""
     paths, bites, ends, reached, due = [], [], [], 0, 0
-    pose = next(HABITS[plan[0][0]](rng)).pose
+    pose, roughness = next(HABITS[plan[0][0]](rng)).pose, log_uniform(rng, 0.7, 3.5)
     for habit, seconds in plan:
         moves, due = HABITS[habit](rng), due + round(seconds * RATE)
         while reached < due:
-            paths.append(_path(rng, pose, move := next(moves)))
+            paths.append(_path(rng, pose, move := next(moves), roughness))
             if move.is_bite:
                 bites.append(reached / RATE + move.travel_s + min(move.stay_s / 2, 0.2))
             pose, reached = move.pose, reached + paths[-1].shape[1]

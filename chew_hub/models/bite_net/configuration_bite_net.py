@@ -32,7 +32,7 @@ class BiteNetConfig(CuisineConfig, BiteSettings):
     embedding_size: int = 48
     dropout: float = 0.2
     dishes: dict[str, str] | None = None
-    kind_threshold: float = 0.45
+    kind_threshold: float = 0.7
     gate_floor: float = -3.0
     gate_switch_cost: float = 10.0
     kind_switch_cost: float = 30.0

@@ -23,6 +23,7 @@ class BiteNetForCuisine(CalibratableClassifier):
     """
 
     config_class = BiteNetConfig
+    track_names = ("bites",)
 
     def __init__(self, config: BiteNetConfig) -> None:
         super().__init__(config)

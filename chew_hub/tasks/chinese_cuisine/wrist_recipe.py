@@ -1,67 +1,124 @@
-"""Training WristNet on a study of watch recordings: the recipe of the bundled chinese-cuisine checkpoint."""
+"""Training BiteNet on a study of one's own wrist recordings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import datasets
 import numpy as np
-import torch
 from transformers import set_seed
 
-from chew_hub.models.wrist_net import WristNetConfig, WristNetFeatureExtractor, WristNetForCuisine
-from chew_hub.training.anchors import store_anchors, store_take_covariance
-from chew_hub.training.fitting import column, fit, stored_batches
-from chew_hub.training.studies import describe_study, has_real_kinds, study_labels
-from chew_hub.training.study_recipe import StudyRecipe
-from chew_hub.training.windows import window_dataset
+from chew_hub.models.bite_net import BiteNetConfig, BiteNetFeatureExtractor, BiteNetForCuisine
+from chew_hub.models.cuisine import CARRIES
+from chew_hub.models.modeling import ANY_KIND
+from chew_hub.recording import Recording
+from chew_hub.result import BITE, MISSING, OTHER, Result, middle
+from chew_hub.signal.gaps import runs
+from chew_hub.simulation.gestures import RATE
+from chew_hub.task import CHECKPOINTS, pipeline_for
+from chew_hub.tasks.chinese_cuisine.crops import (
+    BATCH_SIZE,
+    UNLABELLED,
+    Crops,
+    Lesson,
+    Pool,
+    fit_members,
+    motion_of,
+    with_bites,
+)
+from chew_hub.tasks.chinese_cuisine.scoring import BiteScoredRecipe
+from chew_hub.tasks.chinese_cuisine.simulated_lessons import simulated_lessons
+from chew_hub.training.studies import describe_study, named_foods, study_labels
+from chew_hub.training.windows import labelled_recordings
+
+# An epoch has a crop for each hop of the study's labelled time, within these counts.
+_FEWEST_CROPS, _MOST_CROPS = 4 * BATCH_SIZE, 500 * BATCH_SIZE
+_CROPS_PER_SIMULATED_PERSON = 40
+
+
+def _lessons(
+    recording: Recording, labels: np.ndarray, heard: Result, config: BiteNetConfig
+) -> Iterator[Lesson]:
+    """One recording's runs of a label. Unless it labels its bites, they are those `heard` outside `other`."""
+    extractor = BiteNetFeatureExtractor()
+    edges, names = extractor.grid(recording).edges, config.menu_dishes
+    ids = np.array([config.label2id.get(names.get(n, n), ANY_KIND) if n else UNLABELLED for n in labels])
+    kept = np.array([window["label"] != MISSING for window in heard["windows"]])
+    if marks := [(start + end) / 2 for start, end, label in recording.intervals if label == BITE]:
+        windows = (np.searchsorted(edges, marks) - 1).clip(0, len(ids) - 1)
+        has_bite = np.convolve(np.bincount(windows, minlength=len(ids)), np.ones(3))[1:-1] > 0
+        ids[has_bite & (ids == UNLABELLED)] = ANY_KIND
+    else:
+        kept &= ids != UNLABELLED
+        marks = [t for t in map(middle, heard["events"]) if labels[np.searchsorted(edges, t) - 1] != OTHER]
+    samples = with_bites(motion_of(recording, extractor), marks)
+    for first, last in runs(np.where(kept, ids, config.num_labels)):
+        if kept[first]:
+            yield Lesson(samples, int(edges[first] * RATE), int(edges[last] * RATE), ids[first], last - first)
 
 
 @dataclass(frozen=True)
-class WristRecipe(StudyRecipe):
-    """Members train apart, each on all the eating and its own draw of the other windows.
+class WristRecipe(BiteScoredRecipe):
+    """Learns the study's foods if it names two or more, and its `bite` labels, beside simulated gestures.
 
-    `name` and `credit` go into the checkpoint's name and its account of what it was trained on.
+    Args:
+        start: `bundled` to go on from the bundled weights, or `random`. A study of WISDM always starts at
+            random, as those weights have met its people.
+        name, credit: For the checkpoint's name, and its account of what it was trained on.
     """
 
     members: int = 3
     epochs: int = 11
+    start: str = "bundled"
     name: str = ""
     credit: str = ""
     seed: int = 0
 
-    def train(self, study: datasets.Dataset) -> tuple[WristNetForCuisine, WristNetFeatureExtractor]:
-        labels, extractor = study_labels(study), WristNetFeatureExtractor()
-        config = WristNetConfig(
-            id2label=labels, members=self.members, trained_on=describe_study(study, "watch")
-        )
-        config.checkpoint_name, config.credit = self.name, self.credit
-        config.trained_on += f" ({self.credit})" if self.credit else ""
+    def __post_init__(self) -> None:
+        if self.start not in ("bundled", "random"):
+            raise ValueError("start must be bundled or random")
+
+    def train(self, study: datasets.Dataset) -> tuple[BiteNetForCuisine, BiteNetFeatureExtractor]:
+        bundled = BiteNetForCuisine.from_pretrained(CHECKPOINTS / "chinese-cuisine")
+        extractor, goes_on = BiteNetFeatureExtractor(), self.start == "bundled"
+        goes_on &= "WISDM" not in study.info.description
         set_seed(self.seed)
-        model, rng = WristNetForCuisine(config), np.random.default_rng(self.seed)
-        windows = window_dataset(study, extractor, config)
-        is_other = column(windows, "labels") == len(labels) - 1
-        if is_other.all() or not is_other.any():
-            raise ValueError("the study needs windows of eating and windows labelled other")
-        # Running is never taken for eating; sitting is. So calm windows are drawn more often.
-        turning = torch.cat(
-            [batch["watch"][:, 3:].std(2).mean(1) for batch in stored_batches(windows, model.device)]
-        )
-        chances = is_other / (1 + 3 * turning.cpu().double().numpy() ** 2)
-        count = min(is_other.sum(), round(1.25 * (~is_other).sum()))
-        for index in range(self.members):
-            single = WristNetForCuisine(WristNetConfig(id2label=labels, members=1))
-            others = rng.choice(len(windows), count, replace=False, p=chances / chances.sum())
-            drawn = windows.select(np.concatenate([np.flatnonzero(~is_other), others]))
-            fit(
-                single,
-                drawn,
-                epochs=self.epochs,
-                seed=100 * self.seed + index,
-                one_cycle=True,
-                batch_size=128,
-                learning_rate=5e-3,
+        model = self._blank(study, bundled, goes_on)
+        config, teacher, lessons = model.config, pipeline_for(bundled, extractor), list[Lesson]()
+        for row, _, recording, labels in labelled_recordings(study.with_format("numpy").__iter__, extractor):
+            own = list(_lessons(recording, labels, teacher.analyse_prepared(recording), config))
+            config.kinds_from_real_data |= bool(row["source"] == "real") and any(
+                0 <= lesson.label < len(config.kinds) for lesson in own
             )
-            model.members[index] = single.members[0]
-        store_anchors(model, windows, self.seed)
-        store_take_covariance(model, windows)
-        config.kinds_from_real_data = has_real_kinds(study, windows, config)
+            lessons += own
+        is_eating = [lesson.label not in (config.label2id[OTHER], UNLABELLED) for lesson in lessons]
+        if not any(is_eating):
+            raise ValueError("the study needs eating: the name of a food over 5 s or more, or `bite` labels")
+        count = int(np.clip(sum(lesson.weight for lesson in lessons), _FEWEST_CROPS, _MOST_CROPS))
+        people = count * self.epochs // _CROPS_PER_SIMULATED_PERSON
+        pools = [
+            Pool(0.5, [lesson for lesson, eats in zip(lessons, is_eating, strict=True) if eats]),
+            Pool(0.3, [lesson for lesson, eats in zip(lessons, is_eating, strict=True) if not eats]),
+            Pool(0.2, simulated_lessons(np.random.default_rng(self.seed), min(people, 4000), config)),
+        ]
+        crops = Crops(pools, count - count % BATCH_SIZE, config, extractor.input_size)
+        fit_members(model, crops, self.epochs, 2e-3 if goes_on else 8e-3, self.seed)
         return model, extractor
+
+    def _blank(self, study: datasets.Dataset, bundled: BiteNetForCuisine, goes_on: bool) -> BiteNetForCuisine:
+        """The model to train. It keeps the bundled labels unless the study has two foods of its own."""
+        foods, settings = named_foods(study), dict[str, Any](members=self.members, checkpoint_name=self.name)
+        if len(foods) > 1 and not foods <= set(CARRIES):
+            bundled = bundled.with_labels(study_labels(study).values())
+            settings |= {"id2label": bundled.config.id2label, "kind_threshold": 0.45}
+        elif goes_on:
+            settings |= {"dishes": bundled.config.dishes, "kinds_from_real_data": True}
+        trained_on = describe_study(study, "watch") + f" ({self.credit})" * bool(self.credit)
+        trained_on += (
+            f", going on from {bundled.config.trained_on}" if goes_on else ", and simulated gestures"
+        )
+        credit = "; ".join(filter(None, (self.credit, bundled.config.credit * goes_on)))
+        model = BiteNetForCuisine(BiteNetConfig(**settings, trained_on=trained_on, credit=credit))
+        for index, member in enumerate(model.members if goes_on else ()):
+            member.load_state_dict(bundled.members[index % len(bundled.members)].state_dict())
+        return model
