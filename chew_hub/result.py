@@ -22,12 +22,14 @@ class Window(Stretch):
     """What a model saw at once. `score` is the label's probability, and 0 for `missing`."""
 
     score: float
+    scores: NotRequired[dict[str, float]]  # With `top_k`.
 
 
 class Event(Stretch):
     """Something short, with its peak midway. A word has `text`, and a chew from earbuds a `side`."""
 
     score: float
+    scores: NotRequired[dict[str, float]]  # With `top_k`, from sound.
     text: NotRequired[str]
     side: NotRequired[str | None]
 

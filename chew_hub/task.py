@@ -52,6 +52,10 @@ class Task:
         """Its recipes' dataclasses by name. The first is the default."""
         return {}
 
+    def fine_tuning(self, checkpoint: str) -> Any:
+        """The recipe that goes on from a checkpoint's folder or Hub name; or None, for `FineTuning`."""
+        return None
+
     def demo(self, pipe: RecordingPipeline, seed: int) -> Demo:
         """Analyses the simulated wearer that `seed` picks."""
         raise ValueError(f"{self.name} has no demo")

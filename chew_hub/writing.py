@@ -4,9 +4,11 @@ import csv
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 
 @contextmanager
@@ -29,26 +31,48 @@ def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
 
 def refuse_to_overwrite(folder: Path) -> None:
     """Raises unless `folder` is absent or empty."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or any(p.suffix != ".partial" for p in folder.iterdir())):
         raise FileExistsError(f"{folder} already exists and is not empty; choose another folder")
 
 
 @contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """A folder to fill, whose content appears at `folder` once the block has succeeded."""
-    refuse_to_overwrite(folder)
+def staged(folder: Path) -> Iterator[Path]:
+    """A folder to fill. If the block succeeds, its content appears in `folder`, over the same names."""
     folder = folder.resolve()
-    partial = folder.with_name(f".{uuid.uuid4().hex}.partial")
+    # One that exists may be a mount, or the working folder, so it is filled and not replaced.
+    partial = (folder if folder.exists() else folder.parent) / f".{uuid.uuid4().hex}.partial"
     partial.mkdir(parents=True)
     try:
         yield partial
-        if folder.exists():  # It may be a mount, or the working folder.
+        if folder.exists():
             for path in partial.iterdir():
-                shutil.move(path, folder)
+                path.replace(folder / path.name)
         else:
             partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def new_folder(folder: Path) -> AbstractContextManager[Path]:
+    """Like `staged`, for a folder that is absent or empty."""
+    refuse_to_overwrite(folder)
+    return staged(folder)
+
+
+@contextmanager
+def held(folder: Path, refusal: str) -> Iterator[None]:
+    """Keeps other processes out of `folder`, or raises `refusal` if one is in it. An empty one is removed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise ValueError(refusal) from None
+    try:
+        with lock:
+            yield
+    finally:
+        if {path.name for path in folder.glob("*")} <= {".lock"}:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_csv(

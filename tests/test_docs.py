@@ -77,7 +77,9 @@ def run_command(line):
     # test_studies runs torchrun itself.
     words = shlex.split(re.sub(r"^(make|torchrun .* -m chew_hub|chew-hub) ", "", line), comments=True)
     if words[0] in ("train", "evaluate"):
-        words += QUICK[words[1]] + ["--jobs", "1"] * (words[0] == "evaluate")
+        words += (["--set", "epochs=1"] if "--model" in words else QUICK[words[1]]) + ["--jobs", "1"] * (
+            words[0] == "evaluate"
+        )
     assert main(words) == 0, line
 
 

@@ -1,3 +1,4 @@
+import json
 import runpy
 import sys
 from pathlib import Path
@@ -27,3 +28,12 @@ def test_a_data_set_script_writes_what_plain_datasets_opens(pipe, tmp_path, monk
     first = next(iter(datasets.load_dataset(str(tmp_path / "out"), split="train", streaming=True)))
     assert (first["format_version"], first["source"], first["label"]) == (1, "simulated", "left")
     assert pipe(first)["summary"]["chewing_s"] > 10
+
+
+def test_the_notebook_runs_and_saves_a_model(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    cells, names = json.loads((ROOT / "examples" / "getting_started.ipynb").read_text())["cells"], {}
+    for code in ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"):
+        if not code.startswith("%pip"):  # .ci/run is what installs.
+            exec(code, names)
+    assert "fine-tuned" in json.loads(Path("my-glasses", "config.json").read_text())["trained_on"]

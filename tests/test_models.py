@@ -30,6 +30,19 @@ def earbuds():
     return simulate_earbuds(rng, Wearer(0), script_take(rng, Wearer(0), "left", "apple", 8), sensors=SENSORS)
 
 
+def replica_of(module):
+    """As DataParallel makes one for each GPU: its weights are plain attributes, so it has no parameters."""
+    replica = module._replicate_for_data_parallel()
+    for name, child in module._modules.items():
+        replica._modules[name] = child if child is None else replica_of(child)
+    for name, weight in module._parameters.items():
+        if weight is None:
+            replica._parameters[name] = None
+        else:
+            setattr(replica, name, weight.clone())
+    return replica
+
+
 def test_every_model_folder_is_registered():
     folders = {path.parent.name for path in Path(chew_hub.models.__file__).parent.glob("*/modeling_*.py")}
     assert folders == {config.model_type for config, _, _ in MODELS}
@@ -52,7 +65,9 @@ def test_the_contract(config_class, model_class, extractor_class, earbuds, tmp_p
         taught = collate([example_of(clip, config)])
     else:
         taught = {**batch, "labels": torch.arange(len(batch["usable"])) % (config.num_labels + 1) - 1}
-    model(**taught).loss.backward()
+    replica = replica_of(model)
+    assert not list(replica.parameters())
+    replica(**taught).loss.backward()
     learning = [weight for weight in model.parameters() if weight.requires_grad]
     assert all(weight.grad is not None and weight.grad.isfinite().all() for weight in learning)
 

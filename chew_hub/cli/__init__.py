@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     transformers.logging.disable_progress_bar()
     try:
         return options.run(options) or 0
-    except (ValueError, OSError, SafetensorError) as error:
+    except (ValueError, OSError, SafetensorError, ModuleNotFoundError) as error:
         print(f"chew-hub: {one_line(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from chew_hub.cli.common import add_input_arguments, add_worker_arguments, input_cells, summary_text
 from chew_hub.cohort.analysing import analyse_cohort
-from chew_hub.cohort.checkpoints import Checkpoint
+from chew_hub.cohort.checkpoints import Checkpoint, located
 from chew_hub.cohort.jobs import Job
 from chew_hub.pipelines.base import Option
 from chew_hub.readers.studies.discovery import find_recordings, other_files
@@ -42,7 +42,7 @@ def _own_options() -> dict[Option, str]:
     """Every task's options that have a flag, each with the names of the tasks that take it."""
     tasks = defaultdict(list)
     for task in TASKS.values():
-        for option in task.pipeline_class.own_options:
+        for option in task.pipeline_class.options():
             tasks[option].append(task.name)
     return {option: ", ".join(names) for option, names in tasks.items() if option.flag}
 
@@ -51,7 +51,7 @@ def _task_options(options: argparse.Namespace) -> dict[str, Any]:
     given = {}
     for option, tasks in _own_options().items():
         if (value := getattr(options, option.name)) is not None:
-            if option not in TASKS[options.task].pipeline_class.own_options:
+            if option not in TASKS[options.task].pipeline_class.options():
                 raise ValueError(f"{option.flag} is for {tasks}, not {options.task}")
             given[option.name] = value
     return given
@@ -60,8 +60,8 @@ def _task_options(options: argparse.Namespace) -> dict[str, Any]:
 def run(options: argparse.Namespace) -> int:
     if options.timezone and options.timezone not in zoneinfo.available_timezones():
         raise ValueError(f"unknown time zone {options.timezone!r}; expected a name such as Europe/Berlin")
-    model, out, cells = options.model, options.out and options.out.resolve(), input_cells(options)
-    base = Checkpoint(options.task, str(Path(model).resolve()) if model and Path(model).exists() else model)
+    out, cells = options.out and options.out.resolve(), input_cells(options)
+    base = Checkpoint(options.task, located(options.task, options.model), options.device)
     own_options, layout = _task_options(options), base.pipe.feature_extractor.layout
     # What a row of metadata.csv says wins over the command line.
     entries = [entry.with_defaults(cells) for entry in find_recordings(options.paths, layout)]

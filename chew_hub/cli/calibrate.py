@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     refuse_to_overwrite(options.out)
-    pipe = load_pipeline(options.task, options.model)
+    pipe = load_pipeline(options.task, options.model, options.device)
     takes = []
     for label, *paths in options.take:
         if len(paths) not in (1, 2):

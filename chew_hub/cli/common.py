@@ -13,12 +13,18 @@ from chew_hub.task import TASKS, task_of
 def add_checkpoint_arguments(parser: argparse.ArgumentParser) -> None:
     """The task and its model."""
     parser.add_argument("task", choices=TASKS)
-    parser.add_argument("--model", help="a checkpoint folder or Hub name (default: the bundled one)")
+    parser.add_argument("--model", help="a checkpoint's folder, a Hub name or `bundled` (the default)")
+
+
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    """What the networks run on."""
+    parser.add_argument("--device", help="cpu, cuda, cuda:N or mps (default: a GPU if there is one)")
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     """Those, and how to read the files."""
     add_checkpoint_arguments(parser)
+    add_device_argument(parser)
     parser.add_argument("--sampling-rate", type=float, metavar="HZ", help="for files that hold no times")
     parser.add_argument(
         "--channels", metavar="NAME,NAME", help="the channels in order, e.g. left_inner,right_inner"

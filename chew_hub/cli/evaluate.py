@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 
 import joblib
-import torch
 
 from chew_hub import __version__
 from chew_hub.cli.common import add_worker_arguments
@@ -33,6 +32,7 @@ def run(options: argparse.Namespace) -> None:
     from chew_hub.training.folds import cross_validate
     from chew_hub.training.studies import sources_of
     from chew_hub.training.tables import TABLES, headline_scores, with_baseline, write_tables
+    from chew_hub.training.trainer import processes
 
     recipe = chosen_recipe(options)
     if not callable(recipe):
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> None:
     if options.out:
         claim_folder(options.out, "evaluate", TABLES)
     every_core = (
-        1 if torch.accelerator.is_available() else max(1, joblib.cpu_count() // max(1, options.threads))
+        max(1, joblib.cpu_count() // max(1, options.threads)) if processes().device.type == "cpu" else 1
     )
     settings = {
         "folder": options.out and options.out / "folds",

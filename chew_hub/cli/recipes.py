@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from chew_hub import load_dataset
+from chew_hub.cli.common import add_device_argument
+from chew_hub.cohort.checkpoints import load_pipeline, located
+from chew_hub.hub import is_hub_name
 from chew_hub.task import TASKS
 
 SIMULATED = "simulated"
@@ -34,6 +37,7 @@ def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a recipe setting; join a list with +",
     )
+    add_device_argument(parser)
 
 
 def with_setting(recipe: Any, setting: str) -> Any:
@@ -53,14 +57,27 @@ def with_setting(recipe: Any, setting: str) -> Any:
         raise ValueError(f"{setting}: {error}") from error
 
 
-def chosen_recipe(options: argparse.Namespace) -> Any:
-    """The recipe that the arguments name, with their settings."""
-    if not (recipes := TASKS[options.task].recipes()):
-        raise ValueError(f"{options.task} has no recipe")
-    options.recipe = options.recipe or next(iter(recipes))
-    if options.recipe not in recipes:
-        raise ValueError(f"{options.task} has the recipes {', '.join(recipes)}, not {options.recipe!r}")
-    recipe = recipes[options.recipe]()
+def chosen_recipe(options: argparse.Namespace, start: str | None = None) -> Any:
+    """The recipe that the arguments name, or that goes on from the checkpoint `start`, with any --set."""
+    from chew_hub.training.fine_tuning import FineTuning  # Trainer takes seconds to load.
+    from chew_hub.training.trainer import train_on
+
+    task = TASKS[options.task]
+    if options.device:
+        train_on(options.device)
+    if start and options.recipe:
+        raise ValueError("--model has a recipe of its own, so it takes no --recipe")
+    if start:
+        load_pipeline(task.name, start)  # What it refuses is refused now.
+        checkpoint = located(task.name, start)
+        recipe = task.fine_tuning(checkpoint) or FineTuning(checkpoint)
+    else:
+        recipes = task.recipes()
+        options.recipe = options.recipe or next(iter(recipes), None)
+        if options.recipe not in recipes:
+            known = ", ".join(recipes) or "none"
+            raise ValueError(f"{task.name} has the recipes {known}, not {options.recipe!r}")
+        recipe = recipes[options.recipe]()
     for setting in options.set:
         recipe = with_setting(recipe, setting)
     return recipe
@@ -88,12 +105,6 @@ def _load(name: str, options: argparse.Namespace) -> Any:
         return load_dataset(options.dataset, data_dir=folder)
     if folder.is_dir() and metadata_in(folder):
         return load_dataset(builders["study"], data_dir=folder)
-    is_hub_name = (
-        not folder.exists()
-        and len(folder.parts) == 2
-        and not folder.parent.exists()
-        and "/" in name.strip("/")
-    )
-    if is_hub_name or any(folder.glob("data/*.parquet")):
+    if (is_hub_name(name) and not folder.parent.exists()) or any(folder.glob("data/*.parquet")):
         return load_dataset(name)
     return load_dataset(builders.get("download", builders["study"]), data_dir=folder)

@@ -4,19 +4,22 @@ import argparse
 import re
 import shlex
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from chew_hub.cli.recipes import add_recipe_arguments, chosen_recipe, chosen_study
+from chew_hub.hub import licence_id
 from chew_hub.models.cards import weights_digest
 from chew_hub.task import pipeline_for
-from chew_hub.writing import new_folder, refuse_to_overwrite
+from chew_hub.writing import held, new_folder, refuse_to_overwrite
 
 _HELD_OUT_FOLDS = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recipe_arguments(parser)
+    parser.add_argument("--model", help="fine-tune this checkpoint: a folder, a Hub name or `bundled`")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to save the checkpoint")
     parser.add_argument("--licence", help="of the weights, for the card: a Hub name such as cc-by-4.0")
     parser.add_argument("--credit", help="whose data this is, for the card")
@@ -33,20 +36,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from chew_hub.training.trainer import processes
+
+    refuse_to_overwrite(options.out)
+    options.licence = options.licence and licence_id(options.licence)
+    recipe = chosen_recipe(options, options.model)
+    if not hasattr(recipe, "train"):
+        raise ValueError(f"{options.recipe} is a baseline for `evaluate`; it saves no checkpoint")
+    if not callable(recipe) and options.study:
+        raise ValueError(f"the {options.recipe} recipe simulates its own data, so it takes no STUDY")
+    kept = options.out.resolve().with_name(f".{options.out.resolve().name}.training")
+    refusal = f"another run is training into {options.out}; wait for it, or choose another --out"
+    with held(kept, refusal) if processes().is_main_process else nullcontext():
+        _train(recipe, options, kept)
+
+
+def _train(recipe: Any, options: argparse.Namespace, kept: Path) -> None:
     import joblib
 
     from chew_hub.datasets.base import code_digest, digest
     from chew_hub.training.trainer import processes, resumable
 
-    refuse_to_overwrite(options.out)
-    recipe, everyone = chosen_recipe(options), processes()
-    if not hasattr(recipe, "train"):
-        raise ValueError(f"{options.recipe} is a baseline for `evaluate`; it saves no checkpoint")
-    if not callable(recipe) and options.study:
-        raise ValueError(f"the {options.recipe} recipe simulates its own data, so it takes no STUDY")
+    everyone = processes()
     with everyone.main_process_first():
         study = [chosen_study(options)] if callable(recipe) else []
-    kept = options.out.resolve().with_name(f".{options.out.resolve().name}.training")
     progress = kept / joblib.hash((recipe, [*map(digest, study)], code_digest(), everyone.num_processes))
     scores = (
         _held_out_scores(recipe, study[0], progress / "scores") if study and not options.no_scores else {}
@@ -60,7 +73,7 @@ def run(options: argparse.Namespace) -> None:
     config.licence = options.licence or config.licence
     config.credit = "; ".join(filter(None, (options.credit, config.credit)))
     config.training = {"command": _command(options), "weights": weights_digest(model), **scores}
-    saving = {"with_recogniser": False} if options.without_recogniser else {}
+    saving: Any = {"with_recogniser": False} if options.without_recogniser else {}
     with new_folder(options.out) as folder:
         pipeline_for(model, extractor).save_pretrained(folder, **saving)
     shutil.rmtree(kept, ignore_errors=True)
@@ -83,10 +96,12 @@ def _held_out_scores(recipe: Any, study: Any, folder: Path) -> dict[str, Any]:
         print(f"no scores for the card: {error}")
         return {}
     tested = len(range(0, people, min(people, _HELD_OUT_FOLDS)))
+    validation = ", but for the part that it holds out to validate" * hasattr(recipe, "validation_share")
     return {
         "scores": headline_scores(scores["pooled"]),
         "scored_on": f"The same recipe was trained without {tested} of the {people} people, and scored "
-        f"on their {sources_of(study)} recordings. These weights then learnt from everyone.",
+        f"on their {sources_of(study)} recordings. "
+        f"It then learnt these weights from the whole study{validation}.",
     }
 
 
@@ -97,7 +112,8 @@ def _command(options: argparse.Namespace) -> str:
         prefix, path = re.fullmatch(r"([\w-]{2,}[:=])?(.*)", text, re.DOTALL).groups("")  # type: ignore[union-attr]
         return prefix + (Path(path).resolve().name if path and Path(path).exists() else path)
 
-    words = ["chew-hub", "train", options.task, *map(short, options.study), "--recipe", options.recipe]
+    words = ["chew-hub", "train", options.task, *map(short, options.study)]
+    words += ["--model", short(options.model)] if options.model else ["--recipe", options.recipe]
     words += ["--dataset", options.dataset] if options.dataset else []
     return shlex.join(
         [*words, *(word for setting in options.set for word in ("--set", short(setting))), "--out", "DIR"]

@@ -1,6 +1,5 @@
 """The checkpoints that a cohort is analysed with: the given one, and each person's calibration of it."""
 
-import re
 import shutil
 import uuid
 from collections import defaultdict
@@ -12,21 +11,29 @@ from pathlib import Path
 from transformers import pipeline
 
 from chew_hub.cohort.keys import VERSION, content_of, digest_of, folder_name
+from chew_hub.hub import is_hub_name
 from chew_hub.models.cards import weights_digest
 from chew_hub.pipelines.base import RecordingPipeline
+from chew_hub.processors import usable_device
 from chew_hub.readers.studies.metadata import Entry
 from chew_hub.task import TASKS
-from chew_hub.writing import new_folder, one_line
+from chew_hub.writing import one_line
 
 
-def load_pipeline(task: str, model: str | None = None) -> RecordingPipeline:
-    """With `model`, a folder or a Hub name, or else with the task's own checkpoint."""
-    if model and not Path(model, "config.json").exists():  # noqa: SIM102
-        if Path(model).exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
-            raise FileNotFoundError(
-                f"{model} is neither a checkpoint's folder nor a Hub name such as user/repo"
-            )
-    return pipeline(task, model=model or str(TASKS[task].checkpoint))
+def located(task: str, model: str | None) -> str:
+    """The folder or Hub name of `model`. With None or `bundled`, it is the task's own checkpoint."""
+    if model and Path(model, "config.json").exists():
+        return str(Path(model).resolve())
+    if not model or model == "bundled":
+        return str(TASKS[task].checkpoint)
+    if not is_hub_name(model):
+        raise FileNotFoundError(f"{model} is neither a checkpoint's folder nor a Hub name such as user/repo")
+    return model
+
+
+def load_pipeline(task: str, model: str | None = None, device: str | None = None) -> RecordingPipeline:
+    """With the checkpoint that `located` finds, on `device` or else on a GPU if there is one."""
+    return pipeline(task, model=located(task, model), device=usable_device(device) if device else None)
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class Checkpoint:
 
     task: str
     model: str | None
+    device: str | None = None
     # A worker outlives a run, and the folder may have changed by the next.
     run: uuid.UUID = field(default_factory=uuid.uuid4)
 
@@ -55,7 +63,7 @@ class Checkpoint:
 
 @lru_cache(maxsize=2)
 def _loaded(checkpoint: Checkpoint) -> tuple[RecordingPipeline, str]:
-    pipe = load_pipeline(checkpoint.task, checkpoint.model)
+    pipe = load_pipeline(checkpoint.task, checkpoint.model, checkpoint.device)
     settings = pipe.model.config.to_dict() | {"_name_or_path": None}
     return pipe, digest_of(weights_digest(pipe.model), settings, pipe.feature_extractor.to_json_string())
 
@@ -80,8 +88,7 @@ def calibrate_person(work: tuple[Checkpoint, str, Sequence[Entry], Path]) -> tup
         if not own.exists():
             calibrated = calibrated_on(base.pipe, entries)
             shutil.rmtree(home, ignore_errors=True)
-            with new_folder(own) as partial:
-                calibrated.save_pretrained(partial)
-        return subject, Checkpoint(base.task, str(own))
+            calibrated.save_pretrained(own)
+        return subject, Checkpoint(base.task, str(own), base.device)
     except Exception as error:
         return subject, one_line(error)

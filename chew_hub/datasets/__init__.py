@@ -8,7 +8,7 @@ from datasets import load_dataset
 from chew_hub.datasets.cuisinesense import CuisineSense, SimulatedCuisineSense
 from chew_hub.datasets.daily_sports import DailySports
 from chew_hub.datasets.open_sounds import OpenSounds
-from chew_hub.datasets.sharing import RecordingSplits, as_recordings
+from chew_hub.datasets.sharing import RecordingSplits, as_recordings, with_cards_licence
 from chew_hub.datasets.shizuoka import Shizuoka
 from chew_hub.datasets.simulated_earbuds import SimulatedEarbuds
 from chew_hub.datasets.simulated_ocosense import SimulatedOcosense
@@ -46,7 +46,7 @@ def build(name: str, **options: Any) -> RecordingSplits:
             raise ValueError(
                 f"{name} holds no saved data set; for recordings, name a builder and pass data_dir="
             )
-        return as_recordings(load_dataset(name, **options))
+        return as_recordings(with_cards_licence(load_dataset(name, **options), name, options))
     builder = BUILDERS[name](**options)
     builder.download_and_prepare()
     return as_recordings(builder.as_dataset())

@@ -58,6 +58,8 @@ class RecordingBuilder(datasets.GeneratorBasedBuilder):
 
     VERSION = datasets.Version(f"{ROW_FORMAT_VERSION}.0.0")
     DEFAULT_WRITER_BATCH_SIZE = 4
+    # The Hub's id of its data's licence, where that is known.
+    licence = ""
 
     def __init__(self, folder: str | Path | None, settings: Any, cache_dir: str | Path | None) -> None:
         self.folder = Path(folder).resolve() if folder is not None else None
@@ -76,7 +78,9 @@ class RecordingBuilder(datasets.GeneratorBasedBuilder):
             raise error.__cause__ or error from None  # The cause names the file and the line.
 
     def _info(self) -> datasets.DatasetInfo:
-        return datasets.DatasetInfo(description=self.__doc__ or "", features=ROW_FEATURES)
+        return datasets.DatasetInfo(
+            description=self.__doc__ or "", features=ROW_FEATURES, license=self.licence
+        )
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         return [datasets.SplitGenerator(name="train")]

@@ -9,6 +9,8 @@ from chew_hub.sensors.rows import to_row
 class Wisdm(FolderBuilder):
     """WISDM 2019, watch only: five foods and 13 other activities. By Gary Weiss; CC BY 4.0."""
 
+    licence = "cc-by-4.0"
+
     def rows(self) -> Iterator[dict[str, Any]]:
         for person, code, recording in read_wisdm(self.data_dir):
             labels = {

@@ -26,6 +26,7 @@ class WindowSettings:
     """How `decode` labels windows.
 
     Args:
+        gate_threshold: The probability above which a window is active.
         kind_threshold: The probability from which a kind is named.
         neighbour_weight: How much each adjacent window counts towards a window's label, from 0 to 1.
         gate_offset: Log-odds added to the gate, where training saw more activity than a day holds.
@@ -42,6 +43,7 @@ class WindowSettings:
             of its period within which it is the one already told.
     """
 
+    gate_threshold: float = 0.5
     kind_threshold: float = 0.5
     neighbour_weight: float = 0.0
     gate_offset: float = 0.0
@@ -78,10 +80,8 @@ def _in_runs(logits: np.ndarray, switch_cost: float) -> np.ndarray:
     return scipy.special.softmax(logits, axis=1)
 
 
-def decode(
-    scores: WindowScores, settings: WindowSettings, kind_names: Sequence[str], unclear_label: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each window's label and its probability. An active window of no clear kind gets `unclear_label`."""
+def _probabilities(scores: WindowScores, settings: WindowSettings) -> tuple[np.ndarray, np.ndarray]:
+    """Of activity; and of each kind given that, which are zeros where a window's kind is not told."""
     gate = (scores.gate + settings.gate_offset).clip(settings.gate_floor, settings.surest_logit)
     if settings.majority_windows:
         votes = np.where(scores.usable, np.sign(gate), 0)
@@ -91,7 +91,7 @@ def decode(
     gate = _smoothed(gate[:, None], scores.usable, settings.neighbour_weight)
     active = np.zeros(len(gate))
     active[scores.usable] = _in_runs(gate[scores.usable] * [0, 1], settings.gate_switch_cost)[:, 1]
-    is_active = active > 0.5
+    is_active = active > settings.gate_threshold
     known = is_active & scores.kind_known
     logits = (scores.kinds - scores.kinds.max(1, keepdims=True)).clip(-settings.surest_logit)
     logits, kinds = _smoothed(logits, known, settings.neighbour_weight), np.zeros(logits.shape)
@@ -102,8 +102,23 @@ def decode(
     for first, last in true_runs(told):
         if known[first:last].any():
             kinds[first:last] = _in_runs(logits[first:last], settings.kind_switch_cost)
+    return active, kinds
+
+
+def decode(
+    scores: WindowScores, settings: WindowSettings, kind_names: Sequence[str], unclear_label: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each window's label and its probability. An active window of no clear kind gets `unclear_label`."""
+    active, kinds = _probabilities(scores, settings)
     is_clear = kinds.max(1) > settings.kind_threshold
-    cases = [~scores.usable, is_clear, is_active]
+    cases = [~scores.usable, is_clear, active > settings.gate_threshold]
     named = np.array(kind_names)[kinds.argmax(1)]
     labels = np.select(cases, [MISSING, named, unclear_label], OTHER)
     return labels, np.select(cases, [0.0, active * kinds.max(1), active], 1 - active)
+
+
+def label_probabilities(scores: WindowScores, settings: WindowSettings) -> np.ndarray:
+    """(windows, kinds and other), by which `decode` chooses. Kinds that cannot be told apart share alike."""
+    active, kinds = _probabilities(scores, settings)
+    untold = scipy.special.softmax(np.where(scores.kind_known[:, None], scores.kinds, 0), axis=1)
+    return np.c_[active[:, None] * np.where(kinds.any(1, keepdims=True), kinds, untold), 1 - active]

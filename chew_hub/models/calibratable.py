@@ -83,7 +83,10 @@ class Calibration(nn.Module):
         return gate + embedding @ self.gate_weight.to(embedding.dtype) + self.gate_bias
 
     def votes(self, encoding: Encoding) -> torch.Tensor:
-        by_group = torch.einsum("bgd,gdk->bgk", encoding.cues, self.kind_weight) + self.kind_bias
+        by_group = (
+            torch.einsum("bgd,gdk->bgk", encoding.cues, self.kind_weight.to(encoding.cues.dtype))
+            + self.kind_bias
+        )
         return (by_group * encoding.cue_mask[..., None]).sum(1)
 
     def forward(self, encoding: Encoding, kinds: list[int]) -> Encoding:

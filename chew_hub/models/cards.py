@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from huggingface_hub import ModelCardData
 
-from chew_hub.hub import WRITTEN_BY
+from chew_hub.hub import WRITTEN_BY, is_hub_name, licence_id
 from chew_hub.models.base import ChewHubModel, RecordingFeatureExtractor
 from chew_hub.sensors.units import STANDARD_UNITS, quantity_of
 
@@ -31,16 +31,9 @@ def _sensor_rows(extractor: RecordingFeatureExtractor) -> list[str]:
     for name, rate in extractor.sampling_rates.items():
         sensor = extractor.layout[name]
         units = dict.fromkeys(STANDARD_UNITS[kind] for kind in map(quantity_of, sensor.channels) if kind)
-        unit = (
-            "any gain"
-            if sensor.is_sound
-            else "any"
-            if sensor.takes_any
-            else ", ".join(units) or "as the device reports"
-        )
-        rows.append(
-            f"| `{name}` | {'any' if sensor.takes_any else ', '.join(sensor.channels)} | {rate} Hz | {unit} |"
-        )
+        unit = "any" + " gain" * sensor.is_sound if sensor.is_sound or sensor.takes_any else ", ".join(units)
+        channels = "any" if sensor.takes_any else ", ".join(sensor.channels)
+        rows.append(f"| `{name}` | {channels} | {rate} Hz | {unit or 'as the device reports'} |")
     return rows
 
 
@@ -56,17 +49,20 @@ def _score_lines(training: dict[str, Any]) -> list[str]:
     ]
 
 
-def model_card(model: ChewHubModel, extractor: RecordingFeatureExtractor, task: str) -> str:
-    """The checkpoint's README.md, with its Hub metadata."""
+def model_card(
+    model: ChewHubModel, extractor: RecordingFeatureExtractor, task: str, name: str = "FOLDER"
+) -> str:
+    """The checkpoint's README.md, with its Hub metadata. `name` is what it is loaded by."""
     config = model.config
     training = (
         config.training if config.training and config.training["weights"] == weights_digest(model) else {}
     )
+    recogniser = getattr(config, "recogniser", "")
     metadata = ModelCardData(
-        license=config.licence,
+        license=licence_id(config.licence, "other"),
         library_name="transformers",
         tags=["chew-hub", task, config.model_type],
-        base_model=getattr(config, "recogniser", None) or None,
+        base_model=recogniser if is_hub_name(recogniser) else None,
     )
     command = ["", "    " + " ".join(training["command"].splitlines())] if training else []
     calibration = config.calibration and (
@@ -101,8 +97,8 @@ def model_card(model: ChewHubModel, extractor: RecordingFeatureExtractor, task: 
         f"---\n{metadata.to_yaml()}\n---",
         WRITTEN_BY,
         f"# {as_text(config.checkpoint_name or task)}",
-        f'A `{config.model_type}` checkpoint, for `chew_hub.pipeline("{task}", model=...)`. '
-        f"Its labels are {as_text(', '.join(config.labels))}.",
+        f"A `{config.model_type}` checkpoint. Its labels are {as_text(', '.join(config.labels))}.",
+        f'```python\nimport chew_hub\n\npipe = chew_hub.pipeline("{task}", model="{name}")\n```',
     ]
     return (
         "\n\n".join(

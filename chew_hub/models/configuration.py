@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from transformers import PreTrainedConfig
 
 from chew_hub.decoding.windows import WindowSettings
+from chew_hub.models.files import refuse_out_of_range
 from chew_hub.result import OTHER
 
 CHECKPOINT_FORMAT_VERSION = 1
@@ -43,6 +44,7 @@ class ChewHubConfig(PreTrainedConfig):
         names = self.id2label or dict(enumerate(self.default_labels))  # type: ignore[has-type]
         self.id2label = {int(index): name for index, name in names.items()}
         self.label2id = {name: index for index, name in self.id2label.items()}
+        refuse_out_of_range(vars(self))
         super().__post_init__(**kwargs)
 
     @property

@@ -1,8 +1,11 @@
 """One pass over one recording, whether it is whole or still growing."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
+import numpy as np
 import torch
 
 from chew_hub.recording import Recording
@@ -17,11 +20,24 @@ class Analysis:
     Args:
         batch_size: Windows scored at once.
         is_live: Whether `push` will be called, so that nothing may rest on the whole recording.
+        top_k, threshold: As in a pipeline's call.
     """
 
     def __init__(
-        self, task: str, model: Any, extractor: Any, batch_size: int | None = None, is_live: bool = False
+        self,
+        task: str,
+        model: Any,
+        extractor: Any,
+        batch_size: int | None = None,
+        is_live: bool = False,
+        top_k: int | None = None,
+        threshold: float | None = None,
     ) -> None:
+        if top_k is not None and not (isinstance(top_k, Integral) and top_k > 0):
+            raise ValueError(f"top_k must be None or a whole number from 1, not {top_k!r}")
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise ValueError(f"threshold is a probability from 0 to 1, not {threshold}")
+        self.top_k, self.threshold = top_k, threshold
         self.task, self.model, self.config = task, model.eval() if model.training else model, model.config
         self.extractor, self.batch_size, self.is_live = extractor, batch_size, is_live
         self.seconds_by_label: dict[str, float] = defaultdict(float)
@@ -49,6 +65,15 @@ class Analysis:
     def summary(self, recording: Recording, new: Parts) -> Summary:
         """The task's measures of all that is final. It sees each part in `new` just once."""
         raise NotImplementedError
+
+    def embed(self, recording: Recording) -> np.ndarray:
+        """The network's features of each window or frame of a whole recording; NaN where it is missing."""
+        raise NotImplementedError
+
+    def likeliest(self, labels: Sequence[str], probabilities: Sequence[float]) -> dict[str, float]:
+        """The `top_k` labels with their probabilities, likeliest first."""
+        ranked = sorted(zip(labels, map(rounded, probabilities), strict=True), key=lambda pair: -pair[1])
+        return dict(ranked[: self.top_k])
 
     def notes(self, recording: Recording) -> list[str]:
         """What was lost or left out."""

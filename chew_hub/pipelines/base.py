@@ -1,12 +1,16 @@
 """What every task shares: taking one input, many or a live one, and saving."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
-import numpy as np
+import torch
 from transformers import Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
@@ -14,9 +18,11 @@ from chew_hub.hub import CARD, is_owners_card, upload
 from chew_hub.models import MODELS
 from chew_hub.models.cards import model_card
 from chew_hub.models.configuration import ChewHubConfig
+from chew_hub.models.files import refuse_foreign
 from chew_hub.pipelines.analysis import Analysis
 from chew_hub.pipelines.chunks import GrowingRecording
 from chew_hub.pipelines.long_gaps import LongGaps
+from chew_hub.pipelines.stock_inputs import each_of, is_many, unwrapped
 from chew_hub.readers import read
 from chew_hub.readers.formats.table import frame_stream
 from chew_hub.readers.reader import INPUT_OPTIONS, ReadOptions
@@ -25,7 +31,7 @@ from chew_hub.recording import Recording
 from chew_hub.result import Result
 from chew_hub.sensors.inputs import rate_of
 from chew_hub.sensors.layout import UNNAMED, OtherDeviceError
-from chew_hub.writing import write_text
+from chew_hub.writing import staged, write_text
 
 # The input options that apply to arrays as well as to files.
 _ARRAY_OPTIONS = ("sampling_rate", "channels", "units")
@@ -47,6 +53,10 @@ class Option(NamedTuple):
     parse: Callable[[str], Any] | None = None
 
 
+TOP_K = Option("top_k", "--top-k", "also give the probabilities of this many labels", int)
+THRESHOLD = Option("threshold", "--threshold", "the probability from which something is found", float)
+
+
 class RecordingPipeline(Pipeline):
     """Subclasses name the configs that they take, their `Analysis`, and any options of their own."""
 
@@ -56,30 +66,59 @@ class RecordingPipeline(Pipeline):
     _load_feature_extractor = True
     _load_processor = _load_image_processor = _load_video_processor = _load_tokenizer = False
 
+    @classmethod
+    def options(cls) -> tuple[Option, ...]:
+        """All that go to its `Analysis`."""
+        return (TOP_K, THRESHOLD, *cls.own_options)
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if not isinstance(self.model.config, self.config_class):
             raise ValueError(f"a {self.model.config.model_type} checkpoint cannot do the task {self.task}")
 
-    def __call__(self, inputs: Any, batch_size: int | None = None, **options: Any) -> Any:
+    def __call__(
+        self, inputs: Any, batch_size: int | None = None, num_workers: int | None = None, **options: Any
+    ) -> Any:
         """Analyses one recording, or each of a list, a data set or an iterator.
 
         Args:
-            inputs: An array, a dict of arrays by stream, a path, a data set row or a `Recording`.
+            inputs: An array, a dict of arrays by stream, a path, a sound file's bytes, a data set row or a
+                `Recording`.
             sampling_rate: In Hz, or a dict of rates by stream. Needed where the input holds no times.
             channels: Channel names in order, or a dict of them by stream.
             units: Of acceleration and angular rate, where they are not m/s² and rad/s.
             columns, sync, offset_s, inner_first: For a path, as in `read`.
             batch_size: Windows processed at once. It changes speed and memory, not the result.
+            num_workers: Threads that read recordings ahead.
+            top_k: Each window gains `scores`, the probabilities of so many labels, or with None of all. For
+                speech-eating, each chew and swallow does.
+            threshold: The probability from which a window is active, or a peak is an event.
         """
         reading, running = self._options(options, batch_size)
+        return self._each(inputs, partial(self._forward, **running), reading, num_workers)
 
-        def run(one: Any) -> Result:
-            return self._forward(self.preprocess(one, **reading), **running)
+    def embed(
+        self, inputs: Any, batch_size: int | None = None, num_workers: int | None = None, **options: Any
+    ) -> Any:
+        """The network's features: an array (windows, features), or for speech-eating (frames, features).
 
-        if isinstance(inputs, Iterator):
-            return map(run, inputs)
-        return [run(one) for one in inputs] if is_many(inputs) else run(inputs)
+        Takes the inputs and options of a call. A row is NaN where the result would say `missing`.
+        """
+        reading, running = self._options(options, batch_size)
+        return self._each(inputs, lambda one: self._analysis(**running).embed(one), reading, num_workers)
+
+    def _each(
+        self, inputs: Any, work: Callable[[Recording], Any], reading: dict[str, Any], workers: int | None
+    ) -> Any:
+        prepare: Any = partial(self.preprocess, **reading)
+        workers = workers or self._num_workers
+        if not (is_many(inputs) or isinstance(inputs, Iterator)):
+            return work(prepare(inputs))
+        results = map(
+            work, _ahead(prepare, each_of(inputs), workers) if workers else map(prepare, each_of(inputs))
+        )
+        # As in transformers, a torch data set's results come one by one.
+        return results if isinstance(inputs, Iterator | torch.utils.data.Dataset) else list(results)
 
     def stream(
         self, chunks: Iterable[Any], batch_size: int | None = None, **options: Any
@@ -114,19 +153,29 @@ class RecordingPipeline(Pipeline):
     def postprocess(self, result: Result) -> Result:
         return result
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        """Writes the weights, the configs and a card into a folder. `kwargs` go to the model's own method."""
-        # The base class would write code into the checkpoint, and only log that a file is in the way.
-        Path(save_directory).mkdir(parents=True, exist_ok=True)
-        self.model.save_pretrained(os.fspath(save_directory), **kwargs)
-        self.feature_extractor.save_pretrained(os.fspath(save_directory))
-        if not is_owners_card(card := Path(save_directory, CARD)):
-            write_text(card, model_card(self.model, self.feature_extractor, self.task))
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], name: str = "FOLDER", **kwargs: Any
+    ) -> None:
+        """Writes the weights, the configs and a card into a folder, whole or not at all.
+
+        Args:
+            name: What the card says to load it by.
+            kwargs: For the model's own `save_pretrained`.
+        """
+        # The base class would write code into the checkpoint.
+        refuse_foreign(folder := Path(save_directory))
+        with staged(folder) as partial_folder:
+            self.model.save_pretrained(os.fspath(partial_folder), **kwargs)
+            self.feature_extractor.save_pretrained(os.fspath(partial_folder))
+            if not is_owners_card(folder / CARD):
+                write_text(
+                    partial_folder / CARD, model_card(self.model, self.feature_extractor, self.task, name)
+                )
 
     def push_to_hub(self, repo_id: str, *, private: bool | None = None, **options: Any) -> Any:
         """Uploads the checkpoint and its card. The repository is private unless `private=False`."""
         with tempfile.TemporaryDirectory() as folder:
-            self.save_pretrained(folder)
+            self.save_pretrained(folder, repo_id)
             return upload(folder, repo_id, "model", private, **options)
 
     def calibrate(self, takes: Mapping[str, Any], **options: Any) -> Self:
@@ -144,7 +193,9 @@ class RecordingPipeline(Pipeline):
         return self._preprocess_params | reading, self._forward_params | running | {"batch_size": size}
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
-        own = [option.name for option in self.own_options]
+        if options.get("top_k", 1) is None:  # For every other option, None is as if it were not given.
+            options["top_k"] = sys.maxsize
+        own = [option.name for option in self.options()]
         known = (*INPUT_OPTIONS, *own)
         if unknown := options.keys() - {*known, *_LOADING_OPTIONS}:
             raise TypeError(f"unknown option {min(unknown)!r}; expected {', '.join(known)} or batch_size")
@@ -155,7 +206,7 @@ class RecordingPipeline(Pipeline):
 
     def preprocess(self, inputs: Any, **options: Any) -> Recording:
         """One input as a recording of the streams that the model reads. Takes a call's input options."""
-        layout = self.feature_extractor.layout
+        layout, inputs = self.feature_extractor.layout, unwrapped(inputs)
         reading = {name: value for name, value in options.items() if name not in _ARRAY_OPTIONS}
         reading["sampling_rate"] = rate_of(options.get("sampling_rate"), next(iter(layout)))
         if isinstance(inputs, str | os.PathLike):
@@ -189,6 +240,14 @@ def _tasks_for(stream: str) -> str:
     return f"; use the task {' or '.join(fitting)}" if fitting else ""
 
 
+def _ahead(work: Callable[[Any], Any], items: Iterable[Any], threads: int) -> Iterator[Any]:
+    """In order, with no more than `threads` results held at once."""
+    with ThreadPoolExecutor(threads) as pool:
+        waiting = iter(items)
+        while group := list(islice(waiting, threads)):
+            yield from pool.map(work, group)
+
+
 def _updates(chunks: Iterable[Any], growing: GrowingRecording, analysis: Analysis) -> Iterator[Result]:
     wanted_s = analysis.wanted_s
     for chunk in chunks:
@@ -199,10 +258,3 @@ def _updates(chunks: Iterable[Any], growing: GrowingRecording, analysis: Analysi
             wanted_s = analysis.wanted_s
             yield update
     yield analysis.finish(growing.recording())
-
-
-def is_many(inputs: Any) -> bool:
-    """Whether `inputs` is a list or a data set of recordings, and not one recording's samples."""
-    if isinstance(inputs, list | tuple):
-        return not inputs or not isinstance(inputs[0], list | tuple | int | float | np.number)
-    return hasattr(inputs, "column_names")

@@ -1,6 +1,8 @@
 """The analysis of every task that labels windows."""
 
+import copy
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,12 +11,15 @@ import torch
 from chew_hub.decoding.chews import Peak
 from chew_hub.decoding.cycles import TRACE_RATE
 from chew_hub.decoding.timeline import Timeline
-from chew_hub.decoding.windows import WindowScores, decode
+from chew_hub.decoding.windows import WindowScores, decode, label_probabilities
+from chew_hub.models.calibratable import CalibratableClassifier
 from chew_hub.models.feature_extraction import Features, Span
+from chew_hub.models.modeling import WindowClassifier
 from chew_hub.pipelines.analysis import Analysis
 from chew_hub.pipelines.window_scores import ScoredSpan, ScoredSpans
+from chew_hub.processors import off_mps
 from chew_hub.recording import Recording
-from chew_hub.result import CHEW, MISSING, OTHER, Event, Parts, Segment, Summary, ratio
+from chew_hub.result import CHEW, MISSING, OTHER, Event, Parts, Segment, Summary, Window, ratio
 from chew_hub.signal.windows import WindowGrid
 
 # Samples at the model's rate that a resampler needs after the last one used, and at most before the first.
@@ -46,8 +51,8 @@ class WindowAnalysis(Analysis):
         self._open_peaks: list[Peak] = []
 
     def score(self, features: Features) -> tuple[WindowScores, torch.Tensor | None]:
-        """A span's scores, and any tracks of the model's."""
-        return self.model.score(features)
+        """A span's scores, and any tracks of the model's. Any PreTrainedModel that gives logits will do."""
+        return getattr(type(self.model), "score", WindowClassifier.score)(self.model, features)
 
     def trace(self, span: Span, features: Features) -> dict[str, np.ndarray]:
         """Signals at TRACE_RATE over the span, with time last. `features` has any `tracks` of the model's."""
@@ -122,10 +127,22 @@ class WindowAnalysis(Analysis):
         """Just the label of each window of a whole, prepared recording."""
         grid = self.extractor.grid(recording)
         list(self._score(recording, len(grid)))
-        return self._decoded(grid).labels
+        return self.decoded(grid).labels
 
-    def _score(self, recording: Recording, stop: int) -> Iterator[None]:
-        """Scores the windows up to `stop`, and pauses after each span."""
+    @torch.inference_mode()
+    def embed(self, recording: Recording) -> np.ndarray:
+        rows = []
+        for _, features in self._features(recording, len(self.extractor.grid(recording))):
+            if isinstance(self.model, CalibratableClassifier):
+                encoding = self.model.encode(**features)
+                values = torch.cat([encoding.embedding, encoding.cues.flatten(1)], 1)
+            else:
+                values = self.model(**features).logits
+            rows.append(torch.where(features["usable"][:, None], values.float(), torch.nan).cpu().numpy())
+        return np.concatenate(rows)
+
+    def _features(self, recording: Recording, stop: int) -> Iterator[tuple[Span, Features]]:
+        """Of the windows up to `stop` that are not yet scored."""
         extractor, device = self.extractor, self.model.device
         if not self.is_live and (extractor := extractor.for_wearer([recording])) is not self.extractor:
             self._standardised_by = "this recording alone, which is only fair if its classes are balanced"
@@ -133,7 +150,12 @@ class WindowAnalysis(Analysis):
             if moments := extractor.moments(span):
                 self._moments = {name: own + self._moments.get(name, 0) for name, own in moments.items()}
                 self._standardised_by = "the stream so far"
-            features = extractor.with_moments(self._moments).extract(span, device)
+            features = extractor.with_moments(self._moments).extract(span, off_mps(device))
+            yield span, {name: values.to(device) for name, values in features.items()}
+
+    def _score(self, recording: Recording, stop: int) -> Iterator[None]:
+        """Scores the windows up to `stop`, and pauses after each span."""
+        for span, features in self._features(recording, stop):
             scores, tracks = self.score(features)
             traces = self.trace(span, features if tracks is None else features | {"tracks": tracks})
             self._spans.add(ScoredSpan(span.windows, scores, traces))
@@ -144,15 +166,33 @@ class WindowAnalysis(Analysis):
                 )
             yield
 
-    def _decoded(self, grid: WindowGrid) -> Timeline:
+    def decoded(self, grid: WindowGrid) -> Timeline:
         """Labels the windows of `grid`, and forgets those before it."""
-        kept, config = self._spans.joined_from(grid.first), self.config
-        scores = WindowScores._make(values[: len(grid)] for values in kept.scores)
+        kept, config = self._spans.joined_from(grid.first), self.settings
+        self._decoded_scores = scores = WindowScores._make(values[: len(grid)] for values in kept.scores)
         return Timeline(grid, *decode(scores, config, config.kinds, config.unclear_label), kept.traces)
+
+    @cached_property
+    def settings(self) -> Any:
+        """The config, with this call's threshold."""
+        if self.threshold is None:
+            return self.config
+        (settings := copy.copy(self.config)).gate_threshold = self.threshold
+        return settings
+
+    def _with_scores(self, windows: list[Window], among: slice) -> list[Window]:
+        """`windows` lie at `among` in those that were last decoded."""
+        if self.top_k:
+            table = label_probabilities(self._decoded_scores, self.settings)[among]
+            for window, own in zip(windows, table.tolist(), strict=True):
+                window["scores"] = (
+                    {} if window["label"] == MISSING else self.likeliest(self.config.labels, own)
+                )
+        return windows
 
     def _settle(self, recording: Recording, grid: WindowGrid, stop: int, seen: int, parts: Parts) -> None:
         """Makes the windows up to `stop` final, in view of those up to `seen`, and adds them to `parts`."""
-        around = self._decoded(grid.part(max(0, self._final - self._behind), seen))
+        around = self.decoded(grid.part(max(0, self._final - self._behind), seen))
         own = slice(self._final - around.grid.first, stop - around.grid.first)
         new = Timeline(grid.part(self._final, stop), around.labels[own], around.scores[own])
         labels, peaks = new.labels.tolist(), []
@@ -165,7 +205,7 @@ class WindowAnalysis(Analysis):
         self._open_scores += new.scores.tolist()
         self._open_peaks += peaks
         self.on_final(new)
-        parts["windows"] += new.windows()
+        parts["windows"] += self._with_scores(new.windows(), own)
         parts["events"] += map(self.event, peaks)
         parts["segments"] += self._close(grid, len(labels), is_last=stop == seen)
 

@@ -8,7 +8,8 @@ import numpy as np
 from chew_hub.calibration.takes import Take
 from chew_hub.models.calibratable import CalibratableClassifier
 from chew_hub.models.configuration import WindowClassifierConfig
-from chew_hub.pipelines.base import RecordingPipeline, is_many
+from chew_hub.pipelines.base import RecordingPipeline
+from chew_hub.pipelines.stock_inputs import is_many
 from chew_hub.recording import Recording
 
 

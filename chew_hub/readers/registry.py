@@ -17,7 +17,7 @@ from chew_hub.readers.formats.clocks import is_unix_time
 from chew_hub.readers.formats.sound import SoundReader
 from chew_hub.readers.reader import PathLike, Reader, ReadOptions
 from chew_hub.recording import MAX_DURATION_S, Recording
-from chew_hub.sensors.inputs import described
+from chew_hub.sensors.inputs import PathReading, described
 
 # The first that matches a path reads it.
 READERS: list[Reader] = [CuisineSenseReader(), WisdmReader(), TableReader(), EarbudReader()]
@@ -76,3 +76,6 @@ def from_zero(recording: Recording) -> Recording:
         start_time = (moment if is_unix_time(first_s) else moment.time()).isoformat()
     intervals = tuple(i._replace(start=i.start - first_s, end=i.end - first_s) for i in recording.intervals)
     return replace(recording, streams=streams, intervals=intervals, start_time=start_time)
+
+
+PathReading.read = read

@@ -48,7 +48,8 @@ def write_outputs(
     tables = {name: shown[name] for name in _TABLES} | tables_in(shown, task_of(result).measures)
     for name, parts in tables.items():
         rows = [
-            {key: value for key, value in part.items() if not isinstance(value, list)}
+            {key: value for key, value in part.items() if not isinstance(value, list | dict)}
+            | {f"score_{label}": score for label, score in part.get("scores", {}).items()}
             | ({"clock_time": clock.stamp(part["start"])} if clock.start else {})
             | provenance
             for part in parts

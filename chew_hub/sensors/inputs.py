@@ -1,9 +1,9 @@
 """Whatever a user passes as one recording, as a `Recording` in a task's layout."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from chew_hub.recording import Recording
 from chew_hub.sensors.arrays import array_stream, pcm_to_float
@@ -17,6 +17,12 @@ from chew_hub.signal.mixing import mono
 Rates = float | Mapping[str, float] | None
 
 
+class PathReading:
+    """How a path becomes a recording. `readers` fills it in, so that models need not import them."""
+
+    read: ClassVar[Callable[..., Recording]]
+
+
 def rate_of(rates: Rates, name: str) -> float | None:
     """The rate in Hz that was given for the stream `name`."""
     return rates.get(name) if isinstance(rates, Mapping) else rates
@@ -25,12 +31,12 @@ def rate_of(rates: Rates, name: str) -> float | None:
 def as_recording(
     inputs: Any, layout: Layout, sampling_rate: Rates = None, channels: Channels = None, units: Units = None
 ) -> Recording:
-    """`inputs` is an array, a dict of arrays by stream, a data set row or a `Recording`."""
+    """`inputs` is an array, a dict of arrays by stream, a path, a data set row or a `Recording`."""
     first = next(iter(layout))
 
     if isinstance(inputs, str | os.PathLike):
-        raise TypeError(f"a feature extractor reads no file: pass chew_hub.read({os.fspath(inputs)!r})")
-    if is_row(inputs):
+        inputs = PathReading.read(inputs, sampling_rate=rate_of(sampling_rate, first), layout=layout)
+    elif is_row(inputs):
         inputs = from_row(inputs)
     elif isinstance(inputs, Mapping) and "sampling_rate" in inputs and inputs.keys() & {"array", "raw"}:
         # The way transformers' own audio pipelines take sound.

@@ -10,7 +10,6 @@ from sklearn.metrics import f1_score
 from transformers import EarlyStoppingCallback
 
 from chew_hub.models.calibratable import CalibratableClassifier, Encoding
-from chew_hub.models.modeling import WindowClassifier
 from chew_hub.training.trainer import ONE_CYCLE, run_trainer
 
 
@@ -55,7 +54,7 @@ def _macro_f1(evaluated: Any) -> dict[str, float]:
 
 
 def fit(
-    model: WindowClassifier,
+    model: torch.nn.Module,
     train: datasets.Dataset,
     validation: datasets.Dataset | None = None,
     *,

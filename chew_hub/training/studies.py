@@ -1,5 +1,6 @@
 """Facts about a study: who is in it, what its labels are, and which part validates."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import datasets
@@ -8,9 +9,13 @@ from sklearn.model_selection import GroupShuffleSplit
 
 from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.models.cuisine import UNKNOWN_FOOD
+from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.result import MEAL, OTHER
+from chew_hub.sensors.rows import from_row
 from chew_hub.training.fitting import column
-from chew_hub.training.windows import INTERRUPTIONS
+from chew_hub.training.windows import INTERRUPTIONS, window_labels
+
+_FEWEST_WINDOWS = 5
 
 
 def sources_of(study: datasets.Dataset) -> str:
@@ -37,6 +42,20 @@ def study_labels(study: datasets.Dataset) -> dict[int, str]:
             f"the study must name at least two foods, as labels or in label files; it names {len(kinds)}"
         )
     return dict(enumerate([*sorted(kinds), OTHER]))
+
+
+def refuse_scarce_kinds(study: datasets.Dataset, extractor: WindowFeatureExtractor) -> None:
+    """Raises ValueError, naming them, where kinds that the study labels cover too few windows to learn."""
+    counts, kinds = Counter[str](), sorted(named_foods(study))
+    for row in study.with_format("numpy"):
+        counts.update(window_labels(from_row(row), extractor, row["label"]).tolist())
+        if all(counts[kind] >= _FEWEST_WINDOWS for kind in kinds):
+            return
+    scarce = ", ".join(f"{kind!r} has {counts[kind]}" for kind in kinds if counts[kind] < _FEWEST_WINDOWS)
+    raise ValueError(
+        f"a class needs {_FEWEST_WINDOWS} windows of {extractor.window_s:g} s to learn from, but {scarce}; "
+        "label more or longer stretches of it"
+    )
 
 
 def has_real_kinds(

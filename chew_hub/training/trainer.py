@@ -1,6 +1,7 @@
 """One run of Trainer: on one process or several, and resumable without a pickle."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -12,21 +13,33 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from accelerate.utils import broadcast_object_list
+from accelerate.utils import broadcast_object_list, parse_flag_from_env
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
-from transformers import PreTrainedModel, Trainer, TrainerCallback, TrainingArguments
+from transformers import Trainer, TrainerCallback, TrainingArguments
 
 from chew_hub.memory import only_new_garbage
+from chew_hub.processors import usable_device
 from chew_hub.writing import atomically
 
 ONE_CYCLE: dict[str, Any] = {"lr_scheduler_type": "cosine", "warmup_steps": 0.03, "weight_decay": 0.05}
 _stages: ContextVar[Iterator[Path] | None] = ContextVar("stages", default=None)
 
 
+def train_on(device: str) -> None:
+    """Has this process, and the workers that it starts, train on `cpu`, `mps`, `cuda` or `cuda:N`."""
+    chosen = usable_device(device)
+    os.environ["ACCELERATE_USE_CPU"] = str(chosen.type == "cpu")
+    if chosen.type == "cuda" and chosen.index is not None:
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        os.environ["CUDA_VISIBLE_DEVICES"] = (
+            visible.split(",")[chosen.index] if visible else str(chosen.index)
+        )
+
+
 def processes() -> PartialState:
     """This process among those that `torchrun` or `accelerate launch` started, or alone."""
-    return PartialState(cpu=not torch.accelerator.is_available())
+    return PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available())
 
 
 @contextmanager
@@ -117,7 +130,7 @@ def _last_whole_checkpoint(folder: Path) -> str | None:
 
 
 def run_trainer(
-    model: PreTrainedModel,
+    model: torch.nn.Module,
     train: Any,
     validation: Any = None,
     *,

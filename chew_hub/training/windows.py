@@ -47,7 +47,8 @@ def window_labels(
             reached = max(reached, end)
     # A meal is neither chewing throughout nor `other`, so only the labels within it count.
     intervals = [interval for interval in intervals if interval.label not in (MEAL, *extractor.marks)]
-    return grid.labels(intervals, INTERRUPTIONS, EXCLUSION_S, extractor.label_margin_s)
+    margin_s = min(extractor.label_margin_s, extractor.window_s / 3)
+    return grid.labels(intervals, INTERRUPTIONS, EXCLUSION_S, margin_s)
 
 
 def labelled_recordings(

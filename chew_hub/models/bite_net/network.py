@@ -42,7 +42,9 @@ class ArmAxes(nn.Module):
         """(batch, 3, 3), with an axis in each column."""
         hidden = self.features(_as_image(motion.invariants.to(self.context.weight.dtype)))
         weights = self.weights((hidden + self.context(hidden.mean((2, 3)))[..., None, None]).relu())
-        slow = F.avg_pool1d(torch.cat([motion.up, motion.tilt, motion.along_turns], 1), _AXES_FRAME)
+        slow = F.avg_pool1d(
+            torch.cat([motion.up, motion.tilt, motion.along_turns], 1), _AXES_FRAME, ceil_mode=True
+        )
         up, tilt, along_turns = slow.split(3, 1)
         frames, spread = tilt.shape[2], mean(dot(tilt, tilt)) + 1e-3
         with torch.autocast(tilt.device.type, enabled=False):
@@ -108,7 +110,9 @@ class Member(nn.Module):
             self.trunk.train(trunk_learns)
         with torch.set_grad_enabled(torch.is_grad_enabled() and trunk_learns):
             hidden, bites, axes = self.trunk(motion)
-        seen = torch.cat([self.window(hidden)[:, :, 0], F.max_pool1d(bites[:, None], 4).sigmoid()], 1)
+        seen = torch.cat(
+            [self.window(hidden)[:, :, 0], F.max_pool1d(bites[:, None], 4, ceil_mode=True).sigmoid()], 1
+        )
         inside = seen[..., seen.shape[2] // 4 : -(seen.shape[2] // 4)]
         embedding = self.embed(torch.cat([seen.mean(2), inside.mean(2), inside.amax(2)], 1))
         outputs = (self.gate(embedding)[:, 0], self.foods(embedding), embedding, bites, axes)

@@ -8,6 +8,7 @@ from chew_hub.models.calibratable import CalibratableClassifier, Calibration, En
 from chew_hub.models.cuisine import UNWORN_LOGIT, has_every_channel, is_motionless
 from chew_hub.models.modeling import WindowOutput
 from chew_hub.models.wrist_net.configuration_wrist_net import WristNetConfig
+from chew_hub.processors import off_mps
 from chew_hub.sensors.units import GRAVITY
 
 # Each channel's sign with the watch as it is, on the other wrist, turned round, and both.
@@ -35,7 +36,8 @@ def _augmented(watch: torch.Tensor, tilt_rad: float) -> torch.Tensor:
         return torch.randn(count, *shape, device=watch.device)
 
     axis = normal(3) * tilt_rad * watch.new_tensor([1, 0.5, 0.5])
-    turn = torch.linalg.matrix_exp(torch.linalg.cross(axis[:, None], torch.eye(3, device=watch.device)[None]))
+    axis = axis.to(off_mps(watch.device))
+    turn = torch.linalg.matrix_exp(torch.linalg.cross(axis[:, None], torch.eye(3).to(axis)[None])).to(watch)
     acc, gyro = turn @ watch[:, :3], turn @ watch[:, 3:]
     pace = (0.15 * normal(1, 1)).exp()
     at = (torch.arange(length, device=watch.device) - length / 2) * pace + length / 2 + 15 * normal(1, 1)

@@ -10,7 +10,7 @@ from transformers import set_seed
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
 from chew_hub.training.fitting import fit
 from chew_hub.training.forest import ForestBaseline
-from chew_hub.training.studies import describe_study, has_real_kinds, validation_split
+from chew_hub.training.studies import describe_study, has_real_kinds, refuse_scarce_kinds, validation_split
 from chew_hub.training.study_recipe import Outcome, StudyRecipe
 from chew_hub.training.windows import window_dataset
 
@@ -51,6 +51,7 @@ class ChompRecipe(StudyRecipe):
 
     def train(self, study: datasets.Dataset) -> tuple[ChompForChewingSide, ChompFeatureExtractor]:
         config, extractor = ChompConfig(sensors=list(self.sensors)), ChompFeatureExtractor(self.sensors)
+        refuse_scarce_kinds(study, extractor)
         windows = window_dataset(study, extractor, config)
         splits = validation_split(windows, self.validation_share, self.seed)
         singles = {name: self._train_single(name, splits) for name in self.sensors}

@@ -16,6 +16,7 @@ from chew_hub.training.fitting import column, encode_windows, fit, stored_batche
 from chew_hub.training.studies import (
     describe_study,
     has_real_kinds,
+    refuse_scarce_kinds,
     study_labels,
     validation_split,
 )
@@ -62,6 +63,7 @@ class CuisineSenseRecipe(StudyRecipe):
             setattr(config, name, max(1, round(getattr(config, name) * self.scale)))
         set_seed(self.seed)
         model = CuisineSenseForCuisine(config)
+        refuse_scarce_kinds(study, extractor)
         windows = window_dataset(study, extractor, config)
         train, validation = validation_split(windows, self.validation_share, self.seed)
         eating = train.select(np.flatnonzero(column(train, "labels") != config.num_labels - 1))

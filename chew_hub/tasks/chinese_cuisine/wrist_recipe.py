@@ -28,7 +28,7 @@ from chew_hub.tasks.chinese_cuisine.crops import (
 )
 from chew_hub.tasks.chinese_cuisine.scoring import BiteScoredRecipe
 from chew_hub.tasks.chinese_cuisine.simulated_lessons import simulated_lessons
-from chew_hub.training.studies import describe_study, named_foods, study_labels
+from chew_hub.training.studies import describe_study, named_foods, refuse_scarce_kinds, study_labels
 from chew_hub.training.windows import labelled_recordings
 
 # An epoch has a crop for each hop of the study's labelled time, within these counts.
@@ -82,6 +82,7 @@ class WristRecipe(BiteScoredRecipe):
         bundled = BiteNetForCuisine.from_pretrained(CHECKPOINTS / "chinese-cuisine")
         extractor, goes_on = BiteNetFeatureExtractor(), self.start == "bundled"
         goes_on &= "WISDM" not in study.info.description
+        refuse_scarce_kinds(study, extractor)
         set_seed(self.seed)
         model = self._blank(study, bundled, goes_on)
         config, teacher, lessons = model.config, pipeline_for(bundled, extractor), list[Lesson]()
