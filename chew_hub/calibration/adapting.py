@@ -15,6 +15,8 @@ from chew_hub.recording import Recording
 from chew_hub.result import MISSING, OTHER
 
 _MIN_WINDOWS = 8
+# A checkpoint's own threshold suits its few kinds, and may be too strict for a wearer's dishes.
+_NEW_KIND_THRESHOLD = 0.45
 _REVERSED = (
     "this wearer's cue is the reverse of the checkpoint's. Some wearers' are; but if the labels {} and {} "
     "were swapped in the calibration takes, they are swapped here too"
@@ -93,6 +95,7 @@ def _with_labels(model: CalibratableClassifier, labels: list[str]) -> Calibratab
     weights = model.state_dict()
     if new:
         config.calibration.setdefault("network_kinds", kinds)
+        config.kind_threshold = min(config.kind_threshold, _NEW_KIND_THRESHOLD)
         config.id2label = dict(enumerate([*given, OTHER]))
         config.label2id = {label: index for index, label in config.id2label.items()}
         weights = {name: value for name, value in weights.items() if "calibration.kind_" not in name}

@@ -16,7 +16,7 @@ from chew_hub.result import OTHER
 
 _MIN_ANCHORS_KEPT, _MIN_ANCHORS_KEPT_ALONE = 0.93, 0.985
 # A sitting drifts, so its halves differ a little. Takes that may be its pieces must lie further apart.
-_MAYBE_NEIGHBOURS, _NEIGHBOURS_FURTHER = 0.1, 1.7
+_MAYBE_NEIGHBOURS, _NEIGHBOURS_FURTHER = 0.05, 2.5
 
 
 def doubt_copies(takes: list[Take]) -> str | None:
@@ -117,7 +117,8 @@ def doubt_fit(
 def _adjoin(takes: list[Take], *labels: str) -> bool:
     """Whether two labels have only one take each, and those may be one recording cut in two."""
     own = [take.recording for take in takes if take.label in labels]
-    return len(own) == 2 and seam_chance(*own) < _MAYBE_NEIGHBOURS
+    # The more takes there are, the more pairs join well by luck.
+    return len(own) == 2 and seam_chance(*own) * (len(takes) - 1) < _MAYBE_NEIGHBOURS
 
 
 def _anchors_kept(model: CalibratableClassifier, before: CalibratableClassifier) -> float:

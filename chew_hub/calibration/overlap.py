@@ -16,7 +16,7 @@ _COPY_RATE_HZ, _LONGEST_COMPARED_S, _SHORTEST_SHARED_S = 1000, 1200, 2
 _COPY_MATCH = 7.0
 _COPY_CORRELATION = 0.8
 # Samples read on each side of a seam, that carry its jolt, and that say how restless the signal is there.
-_SEAM_REACH, _SEAM_STEPS, _SEAM_CONTEXT = 8000, 3, 24
+_SEAM_REACH, _SEAM_STEPS, _SEAM_CONTEXT = 4000, 2, 40
 _ABUTTING_S = 0.5
 
 
@@ -117,20 +117,29 @@ def _join_chance(before: Stream, after: Stream) -> float:
     if min(a.shape[1], b.shape[1]) < 4 * _SEAM_CONTEXT:
         return 1.0
     filters = _predictor(np.hstack([a, b - b[:, :1] + a[:, -1:]]))
-    ends, starts, own = (sliding_window_view(x, _SEAM_CONTEXT, 1) for x in (a, b, a[:, _SEAM_CONTEXT:]))
+    (ends, later), starts = _ends_and_starts(a, filters), _ends_and_starts(b, filters)[1]
     actual = _jolt(ends[:, -1:], starts[:, :1], filters)[0]
-    unbroken = _jolt(ends[:, : own.shape[1]], own, filters)
+    later = later[:, _PREDICTOR_ORDER + 1 + _SEAM_CONTEXT :]
+    unbroken = _jolt(ends[:, : later.shape[1]], later, filters)
     if actual > np.quantile(unbroken, 0.995):
         return 1.0
     spliced = [_jolt(ends[:, -1:], starts[:, 1:], filters), _jolt(ends[:, :-1], starts[:, :1], filters)]
     return float(np.mean(np.concatenate(spliced) <= max(actual, np.median(unbroken))))
 
 
+def _ends_and_starts(x: np.ndarray, filters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each (channels, stretches, values): how restless a stretch is, then its last or its first samples."""
+    past = _PREDICTOR_ORDER + 1
+    restless = sliding_window_view(_residual(x, filters)[:, past:] ** 2, _SEAM_CONTEXT, 1).mean(
+        2, keepdims=True
+    )
+    stretches = sliding_window_view(x, past + _SEAM_CONTEXT, 1)
+    return np.dstack([restless, stretches[..., -past:]]), np.dstack([restless, stretches[..., :_SEAM_STEPS]])
+
+
 def _jolt(ends: np.ndarray, starts: np.ndarray, filters: np.ndarray) -> np.ndarray:
-    """(splices,) from (channels, splices, time): the surprise at each join, beside that on either side."""
-    joined = np.concatenate(np.broadcast_arrays(ends, starts), 2)
-    taps = filters.shape[1]
-    energy = np.einsum("cstk,ck->cst", sliding_window_view(joined, taps, 2), filters[:, ::-1]) ** 2
-    seam = _SEAM_CONTEXT - taps + 1
-    around = np.delete(energy, np.s_[seam:_SEAM_CONTEXT], 2).mean(2, keepdims=True)
-    return np.log1p(energy[..., seam : seam + _SEAM_STEPS] / (around + 1e-20)).sum((0, 2))
+    """(splices,): the surprise at each join, beside how restless the signal is on either side."""
+    shape = np.broadcast_shapes(ends.shape[:2], starts.shape[:2])
+    joined = np.dstack([np.broadcast_to(x[..., 1:], (*shape, x.shape[2] - 1)) for x in (ends, starts)])
+    surprise = np.einsum("cstk,ck->cst", sliding_window_view(joined, filters.shape[1], 2), filters[:, ::-1])
+    return np.log1p((surprise**2).mean(2) / (np.sqrt(ends[..., 0] * starts[..., 0]) + 1e-20)).sum(0)

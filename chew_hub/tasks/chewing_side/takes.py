@@ -15,7 +15,7 @@ from chew_hub.sensors.devices import SIDES
 from chew_hub.tasks.chewing_side.ear_levels import BANDS, side_change
 
 MIN_TAKES, MIN_TAKE_S = 2, 20
-_SEAM_CHANCE = 0.002
+_SEAM_CHANCE = 0.003
 # Set on simulated wearers: same-side takes stayed under 0, and reseating moved the quiet by up to 4 dB.
 _MIN_LOG_ODDS, _MAX_NOISE_DB = 0.5, 7.0
 
