@@ -126,9 +126,10 @@ def typing():
     ("third", "message"),
     [
         (lambda: dish("Congee")[:, 7:], "'congee' and take 1 of 'third' are the same recording"),
+        (lambda: dish("Congee", 5), "'congee' and 'third' differ no more than two takes"),
         (typing, "'third' does not show the hand carrying food to the mouth. Record it again"),
     ],
-    ids=["copy", "typing"],
+    ids=["copy", "one dish twice", "typing"],
 )
 def test_one_false_dish_among_true_ones_is_named(pipes, third, message):
     takes = {"congee": dish("Congee"), "baozi": dish("Baozi", 1), "third": third()}

@@ -84,6 +84,8 @@ def doubt_fit(
     model: CalibratableClassifier, before: CalibratableClassifier, takes: list[Take], score: float
 ) -> str | None:
     """Whether to trust `model`, which is `before` fitted to the takes, and has `score` across them."""
+    if has_kinds(model, takes) and (reason := _doubt_kinds(model, takes)):
+        return reason
     config, labels = model.config, list(dict.fromkeys(take.label for take in takes))
     chance = 1 / max(2, len(labels))
     if score < (needed := chance + config.min_calibration_skill * (1 - chance)):
@@ -97,8 +99,11 @@ def doubt_fit(
             "the takes are too like the classes that were not recorded. "
             f"Check their labels, and record {' and '.join(map(repr, labels))} again"
         )
-    if not has_kinds(model, takes):
-        return None
+    return None
+
+
+def _doubt_kinds(model: CalibratableClassifier, takes: list[Take]) -> str | None:
+    config = model.config
     for a, b in itertools.combinations(config.calibrated_kinds, 2):
         first, second, separation = config.kinds[a], config.kinds[b], _separation(model, takes, a, b)
         if separation < config.min_take_separation:
