@@ -6,7 +6,7 @@ from chew_hub.readers.formats.sound import SOUND_SUFFIXES
 from chew_hub.readers.studies.metadata import METADATA, Entry, metadata_in, read_metadata
 from chew_hub.sensors.devices import ANY_JAW_LAYOUT, AUDIO_LAYOUT, EARBUD_LAYOUT, WRIST_LAYOUT
 from chew_hub.sensors.inputs import as_recording, is_plain_stereo
-from chew_hub.sensors.layout import Layout
+from chew_hub.sensors.layout import Layout, Sensor
 from chew_hub.sensors.rows import to_row
 
 UNKNOWN_SPEAKER = "unknown"
@@ -44,7 +44,7 @@ class EarbudStudy(Study):
 class OcosenseStudy(Study):
     """Labelled recordings of OCOsense glasses, or of another jaw sensor."""
 
-    layout = ANY_JAW_LAYOUT
+    layout: ClassVar[Layout] = {**ANY_JAW_LAYOUT, "imu": Sensor((), takes_any=True)}
 
 
 class WatchStudy(Study):

@@ -1,25 +1,24 @@
 """Single chews: within a recording's chewing windows, or in a stretch known to be chewing."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from chew_hub.decoding.cycles import (
-    TRACE_RATE,
-    ChewSettings,
-    Cycles,
-    find_cycles,
-    principal_motion,
-    whole_cycles,
-)
+from chew_hub.decoding.cycles import TRACE_RATE, ChewSettings, Cycles
+from chew_hub.decoding.jaw_cycles import jaw_cycles
 from chew_hub.decoding.timeline import Timeline
-from chew_hub.result import Event, Segment, Stretch, rounded, stretch
+from chew_hub.result import OTHER, Event, Segment, Stretch, rounded, stretch
 from chew_hub.sensors.arrays import array_stream
 from chew_hub.signal.gaps import bridge, true_runs
 from chew_hub.signal.resampling import resample
+from chew_hub.signal.windows import WindowGrid
 
 _MIN_RATE_HZ, _MIN_DURATION_S = 8, 0.5
+# The score of a window that is chewing only by the chews in it: just enough.
+EDGE_SCORE = 0.51
 
 
 class Peak(NamedTuple):
@@ -45,16 +44,56 @@ def motion_trace(samples: np.ndarray, sampling_rate: int) -> np.ndarray:
 
 def find_chews(timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[slice], Cycles]) -> list[Peak]:
     """The chews of each bout of windows with one of `labels`. `cycles_in` reads a slice of the traces."""
-    grid, is_chewing = timeline.grid, np.isin(timeline.labels, labels)
-    edges = grid.edges
+    return _as_chews(timeline, labels, partial(_bout_cycles, timeline.grid, cycles_in))
+
+
+def _bout_cycles(grid: WindowGrid, cycles_in: Callable[[slice], Cycles], first: int, last: int) -> Cycles:
+    # The whole of the first and last window, so that a chew at the bout's edge is still a peak.
+    start_s, end_s = first * grid.hop_s, (last - 1) * grid.hop_s + grid.window_s
+    cycles = cycles_in(slice(round(start_s * TRACE_RATE), round(end_s * TRACE_RATE)))
+    return cycles._replace(times=grid.first * grid.hop_s + start_s + cycles.times + 0.5 / TRACE_RATE)
+
+
+def with_edge_chews(
+    timeline: Timeline, labels: Sequence[str], cycles_in: Callable[[slice], Cycles], settings: ChewSettings
+) -> tuple[Timeline, list[Peak]]:
+    """As `find_chews`, but a bout takes in the window beside it where its rhythm goes on into that.
+
+    A window at a bout's edge is mostly pause, so its label alone would lose the first or the last chew.
+    """
+    edges, named, scores = timeline.grid.edges, timeline.labels.copy(), timeline.scores.copy()
+    found, reached_s = [Cycles(*np.empty((3, 0)))], -np.inf
+    for first, last in true_runs(np.isin(timeline.labels, labels)):
+        cycles = _bout_cycles(timeline.grid, cycles_in, first, last)
+        windows = np.searchsorted(edges, cycles.times) - 1
+        kept = (windows >= first) & (windows < last)
+        for step, edge in zip((-1, 1), np.flatnonzero(kept)[[0, -1]] if kept.any() else (), strict=False):
+            beside = first - 1 if step < 0 else last
+            is_free = 0 <= beside < len(named) and timeline.labels[beside] == OTHER
+            at = edge + step
+            while is_free and 0 <= at < len(kept) and windows[at] == beside:
+                beats = abs(cycles.times[at] - cycles.times[at - step]) / cycles.periods[at]
+                if beats > settings.chew_edge_cycles or cycles.scores[at] < settings.chew_edge_size:
+                    break
+                kept[at], named[beside], scores[beside] = True, named[beside - step], EDGE_SCORE
+                at += step
+        kept &= cycles.times > reached_s + settings.chew_min_gap_s  # Two bouts can reach the same chew.
+        found.append(Cycles._make(x[kept] for x in cycles))
+        reached_s = found[-1].times.max(initial=reached_s)
+    joined, widened = np.concatenate(found, 1), replace(timeline, labels=named, scores=scores)
+    starts = np.searchsorted(joined[0], edges)
+    return widened, _as_chews(widened, labels, lambda a, b: Cycles(*joined[:, starts[a] : starts[b]]))
+
+
+def _as_chews(
+    timeline: Timeline, labels: Sequence[str], cycles_of: Callable[[int, int], Cycles]
+) -> list[Peak]:
+    edges, is_chewing = timeline.grid.edges, np.isin(timeline.labels, labels)
     chews: list[Peak] = []
     for first, last in true_runs(is_chewing):
-        # The whole of the first and last window, so that a chew at the bout's edge is still a peak.
-        start_s, end_s = first * grid.hop_s, (last - 1) * grid.hop_s + grid.window_s
-        cycles = cycles_in(slice(round(start_s * TRACE_RATE), round(end_s * TRACE_RATE)))
-        times = grid.first * grid.hop_s + start_s + cycles.times + 0.5 / TRACE_RATE
+        cycles = cycles_of(first, last)
         times, periods, scores = (
-            x[(times > edges[first]) & (times < edges[last])] for x in (times, *cycles[1:])
+            x[(cycles.times > edges[first]) & (cycles.times < edges[last])] for x in cycles
         )
         room = np.diff(
             np.concatenate([[2 * edges[first]] - times[:1], times, [2 * edges[last]] - times[-1:]])
@@ -92,6 +131,5 @@ def count_chews(x: Any, sampling_rate: float) -> np.ndarray:
         )
     trace = resample(stream, TRACE_RATE).data
     absent = bridge(trace)
-    cycles = find_cycles(principal_motion(trace), settings := ChewSettings())
-    times = whole_cycles(cycles, trace.shape[1] / TRACE_RATE, settings.chew_cut_tolerance)
+    times = jaw_cycles(trace, ChewSettings(), is_cut=True).times
     return times if absent is None else times[~absent.min(0)[np.rint(times * TRACE_RATE).astype(int)]]

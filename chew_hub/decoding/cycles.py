@@ -45,7 +45,14 @@ class ChewSettings:
         chew_rhythm_cost: For each squared natural log of a cycle's length over the local period.
         chew_shortest_cycle, chew_hurry_cost: In periods; and the cost for each period that one falls short.
         chew_pause_cycles, chew_restart_cost: The periods from which a gap is a pause; and a pause's cost.
-        chew_cut_tolerance: In cycles, how nearly the ends of a cut stretch must add up to a whole one.
+        chew_faint_share, chew_end_share: In jaw motion, the prominence that a chew needs, and that a bout's
+            first and last need; as shares of the usual chew's height there.
+        chew_plain_share, chew_min_gap_s: From this share a peak is a chew even off the beat, unless it is
+            closer than this many seconds to another.
+        chew_edge_cycles, chew_edge_size: A chew just outside a bout of jaw motion widens it, if it is within
+            this many periods of the bout's last and has this size. With 0 periods, none does.
+        chew_clear_skew: The skewness from which a signal shows which way is the bite.
+        chew_cut_share: Below that, the mean share from which the two ends of a cut stretch make one chew.
         paper_band_hz: The pass band of the glasses paper's counter, from the paper.
         paper_prominence: Of its peaks, in standard deviations of that band.
     """
@@ -58,7 +65,14 @@ class ChewSettings:
     chew_hurry_cost: float = 4.0
     chew_pause_cycles: float = 1.7
     chew_restart_cost: float = 0.7
-    chew_cut_tolerance: float = 0.12
+    chew_faint_share: float = 0.08
+    chew_end_share: float = 0.25
+    chew_plain_share: float = 0.45
+    chew_min_gap_s: float = 0.25
+    chew_edge_cycles: float = 0.0
+    chew_edge_size: float = 0.8
+    chew_clear_skew: float = 0.12
+    chew_cut_share: float = 0.65
     paper_band_hz: Sequence[float] = (0.5, 3.0)
     paper_prominence: float = 0.5
 
@@ -185,20 +199,3 @@ def principal_motion(trace: np.ndarray) -> np.ndarray:
     direction = np.linalg.eigh(channels @ channels.T).eigenvectors[:, -1]
     # The bite is the sharper side.
     return (np.copysign(1, np.sum((direction @ channels) ** 3)) * direction @ (trace * scale))[None]
-
-
-def whole_cycles(cycles: Cycles, duration_s: float, tolerance: float) -> np.ndarray:
-    """The chew times of a stretch that was cut out of chewing: one for each whole cycle that fits.
-
-    What lies before the first peak and after the last makes one more cycle only if it adds up to one.
-    """
-    times = cycles.times
-    if len(times) < 3:
-        return times
-    first, last = np.median(np.diff(times[:6])), np.median(np.diff(times[-6:]))
-    head, tail = times[0] / first, (duration_s - times[-1]) / last
-    if head + tail < 1 - tolerance:
-        return times[1:] if head < tail else times[:-1]
-    if head + tail > 2 - tolerance and max(head, tail) < 1 + tolerance:
-        return np.insert(times, 0, max(times[0] - first, 0))
-    return times

@@ -180,10 +180,14 @@ class WindowAnalysis(Analysis):
         (settings := copy.copy(self.config)).gate_threshold = self.threshold
         return settings
 
+    def probabilities(self) -> np.ndarray:
+        """(windows, labels), for the windows that were last decoded."""
+        return label_probabilities(self._decoded_scores, self.settings)
+
     def _with_scores(self, windows: list[Window], among: slice) -> list[Window]:
         """`windows` lie at `among` in those that were last decoded."""
         if self.top_k:
-            table = label_probabilities(self._decoded_scores, self.settings)[among]
+            table = self.probabilities()[among]
             for window, own in zip(windows, table.tolist(), strict=True):
                 window["scores"] = (
                     {} if window["label"] == MISSING else self.likeliest(self.config.labels, own)

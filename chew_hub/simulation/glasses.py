@@ -1,14 +1,17 @@
 """A script, as OCOsense glasses or any other jaw sensor would record it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import scipy
 from numpy.random import Generator
 
 from chew_hub.recording import Interval, Recording, Stream
-from chew_hub.sensors.devices import ASSUMED_COUNTS_PER_MM, OCO_CHANNELS, SIDES
+from chew_hub.sensors.devices import ASSUMED_COUNTS_PER_MM, MOTION_CHANNELS, OCO_CHANNELS, SIDES
+from chew_hub.signal.gaps import runs
 from chew_hub.simulation.face import face_motion
+from chew_hub.simulation.gait import Gait, head_imu
 from chew_hub.simulation.meals import SWALLOW, Script
 from chew_hub.simulation.motion import RATE
 from chew_hub.simulation.noise import add_at, log_uniform, wander
@@ -16,6 +19,7 @@ from chew_hub.simulation.wearers import Wearer
 
 # Millimetres at the cheek and the temple, for each of `face_motion`'s movements.
 _SKIN_MM = {"chewing": (2.0, 0.5), "jaw": (1.2, 0.25), "expression": (3.0, 0.5), "body": (0.25, 0.15)}
+_SKIN_MM["gait"] = (1.5, 0.8)
 
 
 def _intervals(script: Script, speed: float = 1.0) -> tuple[Interval, ...]:
@@ -24,11 +28,30 @@ def _intervals(script: Script, speed: float = 1.0) -> tuple[Interval, ...]:
     return tuple(Interval(start / speed, end / speed, label) for start, end, label in labelled + script.meals)
 
 
-def simulate_ocosense(rng: Generator, wearer: Wearer, script: Script) -> Recording:
-    """Eight channels of whole counts of displacement at 50 Hz. Fit varies, and a temple is often dead."""
+def _movements(rng: Generator, wearer: Wearer, script: Script, gait: Gait | None) -> dict[str, np.ndarray]:
+    movements = face_motion(rng, wearer, script, math.ceil(script.duration_s) * RATE)
+    return movements | ({"gait": gait.size * gait.leak} if gait else {})
+
+
+def _with_imu(
+    rng: Generator, recording: Recording, gait: Gait | None, chewing: np.ndarray, speed: float = 1.0
+) -> Recording:
+    if gait is None:
+        return recording
+    samples = head_imu(rng, gait, chewing[0])[:, : round(recording.duration_s * speed * RATE) : 2]
+    imu = Stream(samples.astype(np.float32), RATE / 2 * speed, MOTION_CHANNELS, ("g",) * 3 + ("rad/s",) * 3)
+    return replace(recording, streams={**recording.streams, "imu": imu})
+
+
+def simulate_ocosense(rng: Generator, wearer: Wearer, script: Script, gait: Gait | None = None) -> Recording:
+    """Eight channels of whole counts of displacement at 50 Hz. Fit varies, and a temple is often dead.
+
+    With `gait`, which lasts the script's seconds rounded up, the wearer walks and the glasses have an `imu`.
+    """
     traits, length = wearer.traits("skin"), math.ceil(script.duration_s) * RATE
     position = np.zeros((len(OCO_CHANNELS), length))
-    for name, movement in face_motion(rng, wearer, script, length).items():
+    movements = _movements(rng, wearer, script, gait)
+    for name, movement in movements.items():
         directions = traits.normal(0, 0.7, (len(position), len(movement))) + rng.normal(
             0, 0.15, (len(position), len(movement))
         )
@@ -40,18 +63,23 @@ def simulate_ocosense(rng: Generator, wearer: Wearer, script: Script) -> Recordi
     for temple in (slice(4, 6), slice(6, 8)):
         counts[temple] *= rng.random() > 0.15
     samples = counts[:, : round(script.duration_s * RATE / 2)].astype(np.float32)
-    return Recording(
-        {"oco": Stream(samples, RATE // 2, OCO_CHANNELS, ("counts",) * len(samples))}, _intervals(script)
-    )
+    stream = Stream(samples, RATE // 2, OCO_CHANNELS, ("counts",) * len(samples))
+    return _with_imu(rng, Recording({"oco": stream}, _intervals(script)), gait, movements["chewing"])
 
 
-def simulate_jaw_sensor(rng: Generator, wearer: Wearer, script: Script) -> Recording:
-    """An unknown sensor near the jaw: a few channels, each with its own response, noise and faults."""
+def simulate_jaw_sensor(
+    rng: Generator, wearer: Wearer, script: Script, gait: Gait | None = None
+) -> Recording:
+    """An unknown sensor near the jaw: a few channels, each with its own response, noise and faults.
+
+    `gait` is as for `simulate_ocosense`.
+    """
     length, channels = math.ceil(script.duration_s) * RATE, int(rng.choice([1, 1, 1, 2, 3, 6]))
     x = np.zeros((channels, length))
-    for name, movement in face_motion(rng, wearer, script, length).items():
+    movements = _movements(rng, wearer, script, gait)
+    for name, movement in movements.items():
         mixing = rng.normal(size=(channels, len(movement)))
-        size = 1.0 if name == "chewing" else log_uniform(rng, 0.1, 2.0)
+        size = 1.0 if name in ("chewing", "gait") else log_uniform(rng, 0.1, 2.0)
         x += size * mixing / np.linalg.norm(mixing, axis=1, keepdims=True) @ movement
     x += rng.normal(0, 0.12, (channels, 1)) * x**2
     if rng.random() < 0.2:  # A sensor that also hears the crunch.
@@ -82,7 +110,12 @@ def simulate_jaw_sensor(rng: Generator, wearer: Wearer, script: Script) -> Recor
     # Time is stretched to widen the range of chewing rates.
     speed = log_uniform(rng, 0.8, 1.4) if script.chews else 1.0
     rate = x.shape[1] / math.ceil(script.duration_s) * speed
-    return Recording({"oco": Stream(x.astype(np.float32), rate)}, _intervals(script, speed))
+    recording = Recording({"oco": _jaw_stream(x, rate)}, _intervals(script, speed))
+    return _with_imu(rng, recording, gait, movements["chewing"], speed)
+
+
+def _jaw_stream(x: np.ndarray, rate: float) -> Stream:
+    return Stream(x.astype(np.float32), rate, tuple(f"jaw_{row}" for row in range(len(x))))
 
 
 def simulate_idle_sensor(rng: Generator, duration_s: int) -> Recording:
@@ -100,4 +133,20 @@ def simulate_idle_sensor(rng: Generator, duration_s: int) -> Recording:
         x += log_uniform(rng, 0.1, 10) * np.sin(2 * np.pi * hum_hz * time + rng.uniform(0, 7))
     if rng.random() < 0.25:
         x = np.rint(x / log_uniform(rng, 0.01, 1))
-    return Recording({"oco": Stream(x.astype(np.float32), rate)}, (Interval(0, duration_s, "other"),))
+    return Recording({"oco": _jaw_stream(x, rate)}, (Interval(0, duration_s, "other"),))
+
+
+def simulate_steady_chewing(rng: Generator, duration_s: int) -> Recording:
+    """One clean channel of chews that are nearly all alike: throughout, or in bouts of four or more."""
+    length, unevenness = duration_s * RATE, rng.uniform(0, 0.1)
+    pace = rng.uniform(0.9, 2.5) * np.exp(unevenness * wander(rng, length, RATE, 0.8)[0])
+    phase = np.cumsum(pace) / RATE
+    strokes = np.sin(np.pi * np.interp(phase % 1, [0, rng.uniform(0.35, 0.65), 1], [0, 0.5, 1])) ** 2
+    x = np.tanh(log_uniform(rng, 0.1, 2.5) * strokes ** log_uniform(rng, 0.7, 3))
+    bouts = rng.integers(4, 12 if rng.random() < 0.7 else 100, duration_s)
+    is_on = np.repeat(np.arange(duration_s) % 2 == rng.integers(2), bouts)[phase.astype(int)]
+    x *= is_on * np.exp(rng.normal(0, rng.uniform(0, 0.2), int(phase[-1]) + 1))[phase.astype(int)] / x.max()
+    x = np.gradient(x) * RATE / 10 if rng.random() < 0.25 else x
+    x = x[None, ::2] + log_uniform(rng, 0.002, 0.12) * rng.normal(size=length // 2)
+    labelled = (Interval(a / RATE, b / RATE, "chewing" if is_on[a] else "other") for a, b in runs(is_on))
+    return Recording({"oco": _jaw_stream(x, RATE / 2)}, tuple(labelled))

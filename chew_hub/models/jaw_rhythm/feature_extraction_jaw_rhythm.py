@@ -1,12 +1,18 @@
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 
-from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
+from chew_hub.models.feature_extraction import Excerpt, Features, Span, WindowFeatureExtractor
 from chew_hub.models.jaw_rhythm.configuration_jaw_rhythm import CUE_CHANNELS, KEPT_CHANNELS
+from chew_hub.recording import Recording, Stream
 from chew_hub.sensors.devices import ANY_JAW_LAYOUT
+from chew_hub.sensors.inertial import JAW_AND_IMU_LAYOUT, GravityCheck
+from chew_hub.signal.arrays import Array
+from chew_hub.signal.gait import gait_part
+from chew_hub.signal.retiming import at_simple_rate
 
 _RATE, _WINDOW, _CONTEXT = 20, 80, 60
 _CHEW_LAGS = slice(7, 28)
@@ -14,6 +20,13 @@ _STEEPEST = 3.5
 # What resampling leaves of loud hum is rounding error, and it can be periodic. Noise this far down hides it.
 _DYNAMIC_RANGE = 3e-3
 _CUE_BANDS = (slice(1, 6), slice(6, 19), slice(19, 38), slice(38, 60))
+# About this share of the gait that was taken out of a channel is still in it.
+_GAIT_LEFT = 0.25
+
+
+@dataclass(frozen=True)
+class _JawExcerpt(Excerpt):
+    absent: np.ndarray | None  # (channels, time)
 
 
 class JawRhythmFeatureExtractor(WindowFeatureExtractor):
@@ -21,25 +34,60 @@ class JawRhythmFeatureExtractor(WindowFeatureExtractor):
 
     None of that changes with a channel's unit, offset, sign or place. The cues, which only calibration
     reads, are each channel's levels and spikiness.
+
+    With `imu` among its `sampling_rates`, it takes out of the jaw channels the gait that an IMU beside them
+    feels, and refuses an IMU in their place. Without, it reads any channels as the jaw's.
     """
 
-    layout = ANY_JAW_LAYOUT
+    layout = JAW_AND_IMU_LAYOUT
+    helper_streams = ("imu",)
     context_s = _CONTEXT / _RATE
     windows_per_span = 512
     label_margin_s = 1.25
 
     def __init__(self, **kwargs: Any) -> None:
-        fixed: dict[str, Any] = {"sampling_rates": {"oco": _RATE}, "window_s": _WINDOW / _RATE, "hop_s": 1.0}
+        rates = {"oco": _RATE, "imu": _RATE}
+        fixed: dict[str, Any] = {"sampling_rates": rates, "window_s": _WINDOW / _RATE, "hop_s": 1.0}
         super().__init__(**fixed | kwargs)
+        if "imu" not in self.sampling_rates:
+            self.layout = ANY_JAW_LAYOUT  # type: ignore[misc]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in super().to_dict().items() if name != "layout"}
+
+    def prepare(self, *args: Any, **kwargs: Any) -> Recording:
+        recording = super().prepare(*args, **kwargs)
+        if "imu" in self.sampling_rates:
+            GravityCheck().whole(recording.streams["oco"])
+        return recording
+
+    def span(self, recording: Recording, windows: range) -> Span:
+        """With one more hop before it, for the slope at which the first window's context begins."""
+        wider = super().span(recording, range(max(windows.start - 1, 0), windows.stop))
+        extra, excerpts = len(wider.windows) - len(windows), {}
+        for name, own in wider.excerpts.items():
+            inside = slice(own.inside.start + extra * _RATE, own.inside.stop)
+            excerpts[name] = replace(
+                own, inside=inside, present=own.present[extra:], varying=own.varying[extra:]
+            )
+        return Span(recording, windows, excerpts)
+
+    def at_model_rate(self, name: str, stream: Stream) -> Stream:
+        return super().at_model_rate(name, at_simple_rate(stream))
+
+    def excerpt_of(
+        self, name: str, stream: Stream, samples: Array, inside: slice, absent: np.ndarray | None = None
+    ) -> Excerpt:
+        return _JawExcerpt(**vars(super().excerpt_of(name, stream, samples, inside, absent)), absent=absent)
 
     def extract(self, span: Span, device: torch.device) -> Features:
         excerpt = span.excerpts["oco"]
-        samples = torch.as_tensor(excerpt.samples).to(device)
-        slope = samples.diff(prepend=samples[:, :1])
-        padding = (_CONTEXT - excerpt.inside.start, _CONTEXT - slope.shape[1] + excerpt.inside.stop)
-        padded = F.pad(slope, padding)
-        around = padded.unfold(1, _WINDOW + 2 * _CONTEXT, _RATE).transpose(0, 1)
-        live, floor = (torch.as_tensor(x).to(device) for x in (excerpt.live, self._floor(span)))
+        around = _slopes(excerpt, device)
+        live, floor = torch.as_tensor(excerpt.live).to(device), self._floor(span).to(device)
+        if imu := span.excerpts.get("imu"):
+            felt = _around(torch.as_tensor(imu.samples).to(device), imu.inside, "replicate")
+            gait = gait_part(around, felt, _RATE)
+            around, floor = around - gait, floor + _GAIT_LEFT * _centre(gait).abs().mean(2)
 
         size = _centre(around).abs().mean(2, keepdim=True).clamp(min=1e-30)
         noise = (floor[..., None] / size).clamp(max=10).square()
@@ -90,6 +138,23 @@ class JawRhythmFeatureExtractor(WindowFeatureExtractor):
         travelled = F.pad(samples.diff().abs().nan_to_num(posinf=0).cumsum(1, dtype=torch.float64), (1, 0))
         at, size = travelled[:, (edges - edges[0]).tolist()], round(self.window_s)
         return (_DYNAMIC_RANGE / (size * stream.sampling_rate) * (at[:, size:] - at[:, :-size])).float().T
+
+
+def _slopes(excerpt: Any, device: torch.device) -> torch.Tensor:
+    """0 across a gap, where the line that bridges it depends on how much of the gap the span holds."""
+    samples = torch.as_tensor(excerpt.samples).to(device)
+    slope = samples.diff(prepend=samples[:, :1])
+    if (absent := excerpt.absent) is not None:
+        slope[:, 1:] *= torch.as_tensor(~(absent[:, 1:] | absent[:, :-1])).to(device)
+    return _around(slope, excerpt.inside, "constant")
+
+
+def _around(samples: torch.Tensor, inside: slice, padding: str) -> torch.Tensor:
+    """(windows, channels, time): each window with its context."""
+    spare = max(inside.start - _CONTEXT, 0)
+    short = (_CONTEXT - inside.start + spare, _CONTEXT - samples.shape[1] + inside.stop)
+    padded = F.pad(samples[None, :, spare:], short, padding)[0]
+    return padded.unfold(1, _WINDOW + 2 * _CONTEXT, _RATE).transpose(0, 1)
 
 
 def _centre(around: torch.Tensor) -> torch.Tensor:
