@@ -7,7 +7,8 @@ import datasets
 import numpy as np
 
 from chew_hub.metrics.event_f1 import EventF1, metronome
-from chew_hub.result import BITE, MISSING, Stretch, middle, stretch
+from chew_hub.models.cuisine import CARRIES
+from chew_hub.result import BITE, MISSING, OTHER, Stretch, middle, stretch
 from chew_hub.task import pipeline_for
 from chew_hub.training.study_recipe import Outcome, StudyRecipe
 from chew_hub.training.windows import labelled_recordings, rows_by_subject
@@ -31,6 +32,9 @@ class BiteScoredRecipe(StudyRecipe):
                 found = np.array([window["label"] for window in result["windows"]])
                 scored = (labels != "") & (found != MISSING)
                 windows = [names.get(label, config.unclear_label) for label in labels[scored]]
+                if config.kinds == list(CARRIES):  # A strange dish may be carried any way.
+                    is_strange = ~np.isin(labels, list(names))
+                    found = np.where(is_strange & (found != OTHER), config.unclear_label, found)
                 bites = [stretch(*interval) for interval in recording.intervals if interval.label == BITE]
                 if windows or bites:
                     truth.append({"windows": windows, "bites": bites, "duration_s": recording.duration_s})
