@@ -31,7 +31,7 @@ class CuisineConfig(WindowClassifierConfig):
     takes_new_kinds: ClassVar[bool] = True
     # Single windows of a meal are weak evidence; runs of them do far better.
     min_calibration_skill: ClassVar[float] = 0.35
-    min_take_separation: ClassVar[float] = 5.0
+    min_take_separation: ClassVar[float] = 3.0
 
     drinks: Sequence[str] = ("drink", "milktea", "tea", "water", "coffee")
     kind_threshold: float = 0.0
