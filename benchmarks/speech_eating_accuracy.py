@@ -15,19 +15,23 @@ from transformers import pipeline
 
 import chew_hub
 from benchmarks.common import data_folder, row
+from benchmarks.sound_detection import check_sounds
 from chew_hub.decoding.frames import RATE
+from chew_hub.decoding.mouth_sounds import find_chew_sounds
 from chew_hub.metrics.cer import CharacterErrorRate
 from chew_hub.metrics.event_f1 import metronome
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
-from chew_hub.simulation.clips import Clip, equalised, levelled
-from chew_hub.simulation.noise import add_at, white
+from chew_hub.recording import Interval
+from chew_hub.result import CHEW
+from chew_hub.simulation.clips import Clip, levelled
+from chew_hub.simulation.noise import add_at, coloured, white
 from chew_hub.task import pipeline_for
-from chew_hub.tasks.speech_eating.bundled_recipe import load_table
 from chew_hub.tasks.speech_eating.head_recipe import RECOGNISER, HeadRecipe
 from chew_hub.tasks.speech_eating.paper_recipe import METHODS, JointCtcRecipe
 from chew_hub.tasks.speech_eating.scoring import SpeechRecipe, hear_clips, reference_of
+from chew_hub.training.chew_detector.sources import open_sources, table_of
 from chew_hub.training.folds import cross_validate
-from chew_hub.training.speech.corpus import Corpus
+from chew_hub.training.speech.corpus import Corpus, weak_labels
 from chew_hub.training.speech.segments import joined, label_initiated_segment
 
 RULES = SpeechRecipe()
@@ -35,8 +39,14 @@ Clips = dict[str, Sequence[Clip]]
 
 
 def held_out(split: str = "test") -> Clips:
-    clips = dict(load_table(str(data_folder() / "open"), split).clips)
-    return clips | {"english": [clip for clip in clips["speech"] if clip.text.isascii()]}
+    """Of the open sounds. The detector learns all of their chewing, so the chewing is from `check-only`."""
+    sources = [source for source in open_sources(data_folder() / "open") if source.split == split]
+    clips = dict(table_of([source for source in sources if not source.everyday_class]).clips)
+    chewing = []
+    for samples in map(SpeechEatingFeatureExtractor().high_passed, check_sounds("chewing-sounds")):
+        chews = tuple(Interval(*chew, CHEW) for chew in find_chew_sounds(samples, RATE))
+        chewing.append(Clip(samples, chews, weak_labels(chews)))
+    return clips | {"chewing": chewing, "english": [clip for clip in clips["speech"] if clip.text.isascii()]}
 
 
 def chewing_excerpt(rng: np.random.Generator, clips: Clips, longest_s: float) -> Clip:
@@ -67,7 +77,7 @@ def overlapped(clips: Clips) -> list[Clip]:
 
 def as_contact(clips: Sequence[Clip]) -> list[Clip]:
     rng = np.random.default_rng(2)
-    dull = (levelled(equalised(clip.samples, np.zeros(7), 2000)) for clip in clips)
+    dull = (levelled(coloured(clip.samples, np.zeros(7), 2000 / RATE)) for clip in clips)
     return [
         replace(clip, samples=x + 0.003 * white(rng, len(x))) for clip, x in zip(clips, dull, strict=True)
     ]
@@ -112,11 +122,9 @@ def checkpoint(folder: str | None = None, split: str = "test") -> None:
     rng = np.random.default_rng(3)
     clips["silence"] = [Clip(white(rng, 60 * RATE) * level) for level in (0, 1e-4)]
     row("Sound", "Seconds", "False events a minute")
-    for kind in filter(clips.__contains__, ("speech", "silence", "music", "noise", "other")):
+    for kind in filter(clips.__contains__, ("speech", "silence", "music", "noise")):
         seconds = sum(clip.duration_s for clip in clips[kind])
         row(kind, round(seconds), 60 * sum(len(events(clip.samples)) for clip in clips[kind]) / seconds)
-    rates = [events(clip.samples).count("chew") / clip.duration_s for clip in clips["chewing"]]
-    row("Chews a second in each file of chewing", *rates)
     if split == "test":
         results = pipe(sorted((data_folder() / "check-only" / "swallows").glob("*.wav")), transcribe=False)
         row(

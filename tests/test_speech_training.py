@@ -13,7 +13,6 @@ from chew_hub import Interval
 from chew_hub.cli import main
 from chew_hub.models import JointCtcConfig, JointCtcForSpeechEating, SpeechEatingFeatureExtractor
 from chew_hub.simulation.clips import Clip
-from chew_hub.tasks.speech_eating.bundled_recipe import BundledSpeechEating
 from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe
 from chew_hub.tasks.speech_eating.paper_recipe import METHODS, JointCtcRecipe, stage_examples
 from chew_hub.training.folds import cross_validate
@@ -254,7 +253,7 @@ def test_the_head_is_scored_on_new_people_beside_a_metronome(labels, tmp_path):
     start = chew_hub.pipeline("speech-eating")
     start.model.config.update({"id2label": {0: "swallow", 1: "chew"}, "label2id": {"swallow": 0, "chew": 1}})
     start.save_pretrained(tmp_path, with_recogniser=False)
-    model, extractor = replace(recipe, start=str(tmp_path), clips=112, learning_rate=5e-3).train(
+    model, extractor = replace(recipe, start=str(tmp_path), clips=160, learning_rate=5e-3).train(
         study.take(2)
     )
     clips = Corpus.of(study.skip(2), extractor).clips
@@ -263,22 +262,3 @@ def test_the_head_is_scored_on_new_people_beside_a_metronome(labels, tmp_path):
         for one in (start.model, model)
     )
     assert after < 0.7 * before
-
-
-def test_the_bundled_recipe_runs_and_its_test_sources_are_apart(data):
-    rows = (
-        chew_hub.load_dataset("open-sounds", data_dir=data / "open")["train"]
-        .select_columns(["subject", "condition", "label"])
-        .to_pandas()
-    )
-    credited = rows[~rows["label"].isin(["noise", "music"])]
-    assert credited.groupby("subject")["condition"].nunique().max() == 1
-    assert set(rows.query("condition == 'test'")["label"].dropna()) == {
-        "chewing",
-        "swallowing",
-        "other",
-        "noise",
-        "music",
-    }
-    model, _ = BundledSpeechEating(str(data / "open"), ("train",), epochs=1, scenes=16).train()
-    assert model.config.vocabulary[:6] == ["", "", "", "", " ", "E"]

@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from chew_hub.decoding.frames import FRAME_RATE, Frames
+from chew_hub.decoding.sound_peaks import PeakSettings, event_peaks
 from chew_hub.result import (
     CHEW,
     CHEW_PLACES,
@@ -26,16 +27,13 @@ from chew_hub.signal.gaps import runs, true_runs
 
 
 @dataclass(kw_only=True, repr=False)
-class SoundSettings:
+class SoundSettings(PeakSettings):
     """How `decode_frames` finds events, words and segments.
 
     Args:
         vocabulary, blank_id: The text of each token, which is "" for silent ones; and the CTC blank.
-        event_threshold: The probability from which a peak is an event.
-        event_support, event_support_s: An event also needs a peak this high so near, which may be its own.
-        event_dip: Between two events, the probability falls by at least this share of the lower peak.
         event_pooling_s: Probabilities are pooled over this long before peaks are sought.
-        default_spacing_s: The least time between any two events.
+        event_thresholds: By label, a higher probability from which a peak is that event.
         event_spacing_s: By label, a longer least time between two of its events.
         event_length_s: How long an event is reported to be.
         speech_threshold, speech_pause_s: The probability above which a frame is speech; and the longest
@@ -48,12 +46,8 @@ class SoundSettings:
 
     vocabulary: Sequence[str] = ("",)
     blank_id: int = 0
-    event_threshold: float = 0.5
-    event_support: float = 0.0
-    event_support_s: float = 2.0
-    event_dip: float = 0.35
     event_pooling_s: float = 0.0
-    default_spacing_s: float = 0.1
+    event_thresholds: dict[str, float] | None = None
     event_spacing_s: dict[str, float] | None = None
     event_length_s: float = 0.08
     speech_threshold: float = 0.5
@@ -106,20 +100,12 @@ def _peaks(
         weights = np.hanning(size | 1)
         events = scipy.ndimage.convolve1d(events, weights, 0, mode="constant")
         track = -np.expm1(-events.sum(1))
-    peaks, found = scipy.signal.find_peaks(
-        np.pad(track, 1),
-        settings.event_threshold,
-        distance=max(1, round(settings.default_spacing_s * FRAME_RATE)),
-        prominence=0,
-        wlen=2 * FRAME_RATE,
-    )
-    peaks = peaks[found["prominences"] >= settings.event_dip * found["peak_heights"]] - 1
-    nearby = scipy.ndimage.maximum_filter1d(track, 2 * round(settings.event_support_s * FRAME_RATE) + 1)
-    peaks = peaks[nearby[peaks] >= settings.event_support]
+    peaks = event_peaks(track, FRAME_RATE, settings)
     named, kept = events[peaks].argmax(1), []
     for index, label in enumerate(labels):
         own = np.zeros(len(track) + 2)
-        own[peaks[named == index] + 1] = track[peaks[named == index]]
+        is_own = (named == index) & (events[peaks, index] >= (settings.event_thresholds or {}).get(label, 0))
+        own[peaks[is_own] + 1] = track[peaks[is_own]]
         spacing_s = (settings.event_spacing_s or {}).get(label, settings.default_spacing_s)
         spaced = scipy.signal.find_peaks(own, distance=max(1, round(spacing_s * FRAME_RATE)))[0] - 1
         kept += [(peak, label, min(1, track[peak])) for peak in spaced.tolist()]

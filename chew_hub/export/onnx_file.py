@@ -33,6 +33,7 @@ _DECODING = (
     "bite_threshold",
     "bite_gap_s",
     "event_threshold",
+    "event_thresholds",
     "vocabulary",
     "blank_id",
 )

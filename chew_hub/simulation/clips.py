@@ -8,10 +8,9 @@ import scipy
 import soxr
 from numpy.random import Generator
 
+from chew_hub.decoding.frames import RATE
 from chew_hub.recording import Interval
-from chew_hub.simulation.noise import OCTAVES, amplitude, filtered, log_uniform, random_shape, white
-
-RATE = 16_000
+from chew_hub.simulation.noise import amplitude, coloured, log_uniform, random_shape, white
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +18,14 @@ class Clip:
     """`intervals` are the events and the stretches of speech, in seconds.
 
     `tokens` is the weak label: characters and "<event>"s in order. Without `is_timed`, it is all there is.
+    `weight` makes a scene draw the clip more or less often.
     """
 
     samples: np.ndarray
     intervals: tuple[Interval, ...] = ()
     tokens: tuple[str, ...] = ()
     is_timed: bool = True
+    weight: float = 1.0
 
     @property
     def text(self) -> str:
@@ -61,32 +62,19 @@ def levelled(samples: np.ndarray, decibels: float = 0.0) -> np.ndarray:
     return samples * (amplitude(decibels) / np.sqrt(max(loud, floor)).astype(np.float32))
 
 
-def equalised(
-    samples: np.ndarray, shape_db: np.ndarray, cutoff_hz: float = np.inf, order: float = 4
-) -> np.ndarray:
-    """Through a spectral shape, and a low-pass."""
-    size = scipy.fft.next_fast_len(len(samples) + 256, real=True)
-    hz = np.geomspace(20, RATE / 2, 64)
-    decibels = np.interp(np.log2(hz / (RATE / 2)) + OCTAVES - 1, np.arange(OCTAVES), shape_db)
-    gain = amplitude(decibels) / np.sqrt(1 + (hz / cutoff_hz) ** (2 * order))
-    return filtered(
-        np.pad(samples, (0, size - len(samples))), np.interp(np.fft.rfftfreq(size, 1 / RATE), hz, gain)
-    )[: len(samples)]
-
-
 def through_microphone(rng: Generator, samples: np.ndarray, contact_share: float = 0.3) -> np.ndarray:
     """Any colour, bandwidth and hiss. A contact microphone has little above 2 kHz."""
-    turn = rng.random()
+    turn, length = rng.random(), len(samples)
+    samples = np.pad(samples, (0, scipy.fft.next_fast_len(length, real=True) - length))
     if turn < contact_share:
-        samples = equalised(
-            samples, random_shape(rng, 3, (-6, 1)), log_uniform(rng, 800, 2600), rng.uniform(1.5, 5)
-        )
+        cutoff_hz = log_uniform(rng, 600, 2600)
+        samples = coloured(samples, random_shape(rng, 3, (-6, 1)), cutoff_hz / RATE, rng.uniform(1.5, 5))
     elif turn < 0.85:
         cutoff_hz = log_uniform(rng, 3000, 7000) if rng.random() < 0.3 else np.inf
-        samples = equalised(samples, random_shape(rng, 3, (-4, 3)), cutoff_hz, 12)
-    samples = levelled(samples)
+        samples = coloured(samples, random_shape(rng, 3, (-4, 3)), cutoff_hz / RATE, 12)
+    samples = levelled(samples[:length])
     if rng.random() < 0.05:
         samples = samples.clip(*np.array([-1, 1], np.float32) * rng.uniform(1.5, 5))
-    if rng.random() < 0.8:
-        samples = samples + white(rng, len(samples)) * amplitude(rng.uniform(-70, -22))
+    if rng.random() < 0.7:
+        samples = samples + white(rng, length) * amplitude(rng.uniform(-70, -18))
     return samples.astype(np.float32)

@@ -5,6 +5,7 @@ Every kind of sound gets the same rooms, floors, splices and microphones, so tho
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -14,21 +15,23 @@ from numpy.random import Generator
 from chew_hub.decoding.mouth_sounds import CHEW_HALF_S, SWALLOW_HALF_S, find_speech_sounds
 from chew_hub.recording import Interval, Recording, Stream
 from chew_hub.simulation import mouth, synthesis
-from chew_hub.simulation.clips import RATE, Clip, cut_intervals, equalised, levelled, through_microphone
+from chew_hub.simulation.clips import RATE, Clip, cut_intervals, levelled, through_microphone
 from chew_hub.simulation.meals import FOODS, Script, ScriptedChew
 from chew_hub.simulation.noise import (
     add_at,
     amplitude,
     beats,
+    coloured,
     faded,
     log_uniform,
+    pick,
     random_shape,
     wander,
     white,
 )
 from chew_hub.simulation.sounds import SoundBank
 
-KINDS = {"chewing": 0.26, "swallowing": 0.17, "speech": 0.13, "other": 0.35, "music": 0.05, "noise": 0.04}
+KINDS = {"chewing": 0.29, "swallowing": 0.09, "speech": 0.11, "other": 0.46, "music": 0.03, "noise": 0.02}
 _LONGEST_PAUSE_S = {"chewing": 0.1, "swallowing": 1.5, "speech": 0.9, "other": 0.6, "music": 0, "noise": 0}
 _MAKERS: dict[str, list[Callable[[Generator, int], np.ndarray]]] = {
     "other": [
@@ -76,10 +79,10 @@ def _gulp(rng: Generator) -> np.ndarray:
     rise = rng.uniform(0.05, 0.5)
     swell = np.exp(-np.abs(time / (gush_s * np.where(time < 0, rise, 1 - rise))) * 2.5)
     uneven = np.exp(rng.uniform(0.2, 0.8) * wander(rng, 300, 200, 25)[0]).repeat(length // 300)
-    gush = equalised(
+    gush = coloured(
         white(rng, length) * swell * uneven,
         random_shape(rng, 3),
-        log_uniform(rng, 250, 1100),
+        log_uniform(rng, 250, 1100) / RATE,
         rng.uniform(1.5, 3),
     )
     spread_s = gush_s * rng.uniform(0.1, 0.3)
@@ -94,7 +97,7 @@ def _gulp(rng: Generator) -> np.ndarray:
     for time_s, decibels in clicks:
         decay = np.exp(-np.arange(800, dtype=np.float32) / (log_uniform(rng, 0.001, 0.008) * RATE))
         add_at(track, white(rng, 800) * decay * amplitude(decibels), round((0.75 + time_s) * RATE))
-    track = equalised(track, random_shape(rng, 3), log_uniform(rng, 400, 2000), rng.uniform(1, 2.5))
+    track = coloured(track, random_shape(rng, 3), log_uniform(rng, 400, 2000) / RATE, rng.uniform(1, 2.5))
     return levelled(levelled(track) + levelled(gush, rng.uniform(-14, 3)))
 
 
@@ -105,72 +108,80 @@ class Table:
     clips: Mapping[str, Sequence[Clip]] = field(default_factory=dict)
 
     def scene(self, rng: Generator, length: int) -> Clip:
+        """Sounds of any kind, one after another, in one room and through one microphone."""
         track, filled = np.zeros(length, np.float32), 0
         intervals: list[Interval] = []
         while filled < length:
-            size = length - filled if rng.random() < 0.45 else round(rng.uniform(0.8, 6) * RATE)
+            size = length - filled if rng.random() < 0.55 else round(rng.uniform(0.8, 6) * RATE)
             kind = str(rng.choice(list(KINDS), p=list(KINDS.values())))
             # Chews come in runs, so a sound on its own is something else.
-            part = self._part(rng, kind, max(size, 5 * RATE // 2 if kind == "chewing" else RATE // 2))
+            size = max(size, 5 * RATE // 2 if kind == "chewing" else RATE // 2)
+            part = self._part(rng, kind, scipy.fft.next_fast_len(size, real=True))
             add_at(track, part.samples, filled)
             intervals += part.timed(delay_s=filled / RATE)
             filled += len(part.samples) + round(rng.exponential(0.25) * RATE)
-        if rng.random() < 0.25:
-            time = np.arange(round(rng.uniform(0.05, 0.4) * RATE), dtype=np.float32)
-            tail = white(rng, len(time)) * np.exp(-6 * time / time[-1])
-            tail *= amplitude(rng.uniform(-24, -4)) / np.linalg.norm(tail)
-            track += scipy.signal.oaconvolve(track, tail)[:length]
-        if rng.random() < 0.65:
-            track += levelled(self.sound(rng, "noise", length).samples, rng.uniform(-42, -12))
-        if rng.random() < 0.12:
-            track += levelled(
-                self.sound(rng, str(rng.choice(["music", "other"])), length).samples, rng.uniform(-32, -14)
-            )
-        return Clip(through_microphone(rng, track), cut_intervals(intervals, 0, length / RATE))
+        if rng.random() < 0.3:
+            track = synthesis.reverberated(rng, track, RATE, (0.05, 0.7), (-22, 3))
+        if rng.random() < 0.55:
+            track += levelled(self.sound(rng, "noise", length).samples, rng.uniform(-42, -8))
+        if rng.random() < 0.15:
+            behind = self.sound(rng, str(rng.choice(["music", "other", "other"])), length)
+            track += levelled(behind.samples, rng.uniform(-32, -10))
+        track = through_microphone(rng, track, 0.25)
+        if rng.random() < 0.35:
+            track += levelled(_synthetic(rng, synthesis.rumble, length), rng.uniform(-20, 10))
+        return Clip(track, cut_intervals(intervals, 0, length / RATE))
 
     def _part(self, rng: Generator, kind: str, length: int) -> Clip:
         part = self.sound(rng, kind, length)
         samples, intervals = part.samples, part.intervals
         if rng.random() < 0.5:
-            samples = equalised(samples, random_shape(rng, 3.5, (-3, 2)))
+            samples = coloured(samples, random_shape(rng, 3.5, (-3, 2)))
         samples = levelled(samples)
-        if kind == "chewing" and rng.random() < 0.15:
+        # Talk lies over other sounds as often as over chewing, or it would vouch for the chewing.
+        if kind in ("chewing", "other", "speech") and rng.random() < 0.13:
             talk = self.sound(rng, "speech", length)
             samples, intervals = (
                 samples + levelled(talk.samples, rng.uniform(-6, 10)),
                 intervals + talk.intervals,
             )
-        if rng.random() < 0.2:  # A floor that starts and stops with the splice.
+        if kind == "chewing" and rng.random() < 0.15:  # Wet food makes sounds between the chews too.
+            samples += levelled(self.sound(rng, kind, length).samples, rng.uniform(-18, -5))
+        if kind == "speech" and rng.random() < 0.4:  # Far off, among small sounds near the microphone.
+            samples = levelled(synthesis.reverberated(rng, samples, RATE, (0.3, 0.9), (-6, 8)))
+            samples += levelled(self.sound(rng, "other", length).samples, rng.uniform(-24, 8))
+        if rng.random() < 0.15:  # A floor that starts and stops with the splice.
             samples = samples + levelled(self.sound(rng, "noise", length).samples, rng.uniform(-35, -12))
         return Clip(faded(samples, 80) * amplitude(rng.uniform(-8, 6)), intervals)
 
     def sound(self, rng: Generator, kind: str, length: int) -> Clip:
         """`length` samples of one kind: real, real but rearranged, or synthetic."""
         turn = rng.random() if self.clips.get(kind) else 1
-        if turn < {"chewing": 0.45, "swallowing": 0.25, "speech": 0.93, "other": 0.68}.get(kind, 0.4):
+        if turn < {"chewing": 0.52, "swallowing": 0.25, "speech": 0.93, "other": 0.6}.get(kind, 0.4):
             return self._played(rng, kind, length)
         if kind == "chewing":
-            return self._chews(rng, length, is_real=turn < 0.75)
+            return self._chews(rng, length, is_real=turn < 0.82)
         if kind == "swallowing":
             return self._swallows(rng, length, is_real=turn < 0.65)
         if kind == "speech":
             voice = _synthetic(rng, synthesis.voice, length, 1.3)
             return Clip(voice, tuple(Interval(*said, kind) for said in find_speech_sounds(voice, RATE)))
-        if turn < 0.78 and kind == "other":
-            return self._repeated(rng, length)
+        if turn < 0.91 and kind == "other":
+            return self._repeated(rng, length) if turn < 0.71 else self._fidgeting(rng, length)
         own = _MAKERS[kind]
         return Clip(_synthetic(rng, own[rng.integers(len(own))], length))
 
-    def _pick(self, rng: Generator, kind: str) -> Clip:
-        # Long clips weigh more, but not so much that two of them drown the rest.
-        weights = np.array([len(clip.samples) for clip in self.clips[kind]]) ** 0.5
-        return self.clips[kind][rng.choice(len(weights), p=weights / weights.sum())]
+    @cached_property
+    def _chances(self) -> dict[str, np.ndarray]:
+        """By kind, the clips' lengths and their weights."""
+        return {k: np.array([(len(c.samples), c.weight) for c in own]).T for k, own in self.clips.items()}
 
-    def _excerpt(self, rng: Generator, kind: str, length: int) -> Clip:
-        clip, speed = (
-            self._pick(rng, kind),
-            np.exp(rng.uniform(-1, 1) * {"speech": 0.15, "chewing": 0.25}.get(kind, 0.35)),
-        )
+    def _pick(self, rng: Generator, kind: str) -> Clip:
+        return self.clips[kind][pick(rng, *self._chances[kind])]
+
+    @staticmethod
+    def _excerpt(rng: Generator, clip: Clip, kind: str, length: int) -> Clip:
+        speed = np.exp(rng.uniform(-1, 1) * {"speech": 0.15, "chewing": 0.25}.get(kind, 0.35))
         needed = int(length * speed)
         start = rng.integers(max(1, len(clip.samples) - needed))
         cut = clip.samples[start : start + needed]
@@ -181,8 +192,10 @@ class Table:
     def _played(self, rng: Generator, kind: str, length: int) -> Clip:
         track, filled = np.zeros(length, np.float32), 0
         intervals: list[Interval] = []
+        clip = self._pick(rng, kind)
         while filled < length:
-            piece = self._excerpt(rng, kind, length - filled + RATE // 4)
+            clip = clip if rng.random() < 0.5 else self._pick(rng, kind)
+            piece = self._excerpt(rng, clip, kind, length - filled + RATE // 4)
             add_at(track, faded(levelled(piece.samples, rng.normal(0, 2)), 40), filled)
             intervals += piece.timed(delay_s=filled / RATE)
             filled += len(piece.samples) + round(rng.uniform(0, _LONGEST_PAUSE_S[kind]) * RATE)
@@ -191,9 +204,9 @@ class Table:
 
     def _grains(self, rng: Generator, kind: str, half_s: float) -> list[np.ndarray]:
         """The events of one excerpt, each cut out around its middle."""
-        while not (clip := self._excerpt(rng, kind, 8 * RATE)).intervals:
+        while not (clip := self._excerpt(rng, self._pick(rng, kind), kind, 8 * RATE)).intervals:
             pass
-        half = round(half_s * RATE)
+        half = 64 * round(half_s * RATE / 64)
         padded = np.pad(clip.samples, 2 * RATE)
         middles = [round((start + end) / 2 * RATE) + 2 * RATE for start, end, _ in clip.intervals]
         return [levelled(faded(padded[middle - half : middle + half], half // 2)) for middle in middles]
@@ -207,18 +220,23 @@ class Table:
         return track
 
     def _chews(self, rng: Generator, length: int, is_real: bool) -> Clip:
-        period_s = log_uniform(rng, 0.43, 1.0)
+        period_s = log_uniform(rng, 0.42, 1.05)
         times = beats(rng, length / RATE, period_s, rng.uniform(0.04, 0.15))
         if not len(times):
             return Clip(np.zeros(length, np.float32))
         if is_real:
-            track = self._scatter(
-                rng, self._grains(rng, "chewing", rng.uniform(0.2, 0.6) * period_s), times, length
-            )
+            grains = self._grains(rng, "chewing", log_uniform(rng, 0.1, 0.6) * period_s)
+            if rng.random() < 0.4:  # From another mouth, which is open.
+                formant_hz = log_uniform(rng, 500, 1800)
+                grains = [levelled(synthesis.through_mouth(rng, x, formant_hz, RATE)) for x in grains]
+            track = self._scatter(rng, grains, times, length)
             if rng.random() < 0.4:  # The jaw opens with a sound of its own, which is not another chew.
                 opening = self._grains(rng, "chewing", 0.15 * period_s)
                 later = times + rng.uniform(0.35, 0.6) * period_s
-                track += self._scatter(rng, opening, later, length) * amplitude(rng.uniform(-16, -3))
+                # As food softens the bite grows quieter, and the opening does not.
+                first_db, last_db = rng.uniform(-18, -4 if period_s < 0.6 else 1, 2)
+                softening = np.linspace(first_db, last_db, length)
+                track += self._scatter(rng, opening, later, length) * amplitude(softening)
         else:
             speed, food = round(rng.uniform(1, 2), 1), FOODS[rng.choice(list(FOODS))]
             chews = [
@@ -240,14 +258,36 @@ class Table:
         )
         return Clip(self._scatter(rng, grains, times, length), _events(times, SWALLOW_HALF_S, "swallow"))
 
+    def _knocks(self, rng: Generator, half_s: float) -> list[np.ndarray]:
+        """The loudest moments of one sound that is not eating."""
+        samples = self._excerpt(rng, self._pick(rng, "other"), "other", 5 * RATE).samples
+        half, padded = round(half_s * RATE), np.pad(samples, RATE // 2)
+        peaks, found = scipy.signal.find_peaks(np.abs(padded[::8]), 0, distance=RATE // 32)
+        loudest = 8 * peaks[np.argsort(-found["peak_heights"])[: rng.integers(1, 9)]]
+        return [faded(padded[max(0, at - half) : at + half], half // 2) for at in loudest] or [samples]
+
     def _repeated(self, rng: Generator, length: int) -> Clip:
         """Another sound at the pace of chewing, so that rhythm alone proves nothing."""
-        samples, half = self._excerpt(rng, "other", 3 * RATE).samples, round(rng.uniform(0.1, 0.5) * RATE)
-        loudest = int(np.abs(samples).argmax())
-        grain = faded(np.pad(samples, half)[loudest : loudest + 2 * half], half // 2)
-        return Clip(
-            self._scatter(rng, [grain], beats(rng, length / RATE, log_uniform(rng, 0.3, 2.5), 0.1), length)
-        )
+        period_s = log_uniform(rng, *((0.4, 1.0) if rng.random() < 0.6 else (0.3, 4)))
+        times = beats(rng, length / RATE, period_s, rng.uniform(0, 0.15))
+        return Clip(self._scatter(rng, self._knocks(rng, rng.uniform(0.1, 0.5)), times, length))
+
+    def _fidgeting(self, rng: Generator, length: int) -> Clip:
+        """People who sit still in a room: small, mixed sounds that keep no beat, hardly above the floor."""
+        track = np.zeros(length, np.float32)
+        for _ in range(rng.integers(2, 5)):
+            grains = [levelled(x) for x in self._knocks(rng, log_uniform(rng, 0.01, 0.3))]
+            if rng.random() < 0.3:
+                grains = [synthesis.burst(rng, log_uniform(rng, 0.01, 0.8), 0.2, rng.uniform(0, 1.4))]
+            times = beats(rng, length / RATE, log_uniform(rng, 0.15, 2.5), 1.1)
+            track += self._scatter(rng, grains, times, length) * amplitude(rng.normal(0, 4))
+        if rng.random() < 0.35:  # Cloth or paper.
+            track += levelled(_synthetic(rng, synthesis.rustling, length), rng.uniform(-10, 6))
+        track *= amplitude(rng.uniform(0, 6) * wander(rng, length // 400 + 1, 40, 0.7)[0]).repeat(400)[
+            :length
+        ]
+        track = levelled(coloured(track, random_shape(rng, 3, (-5, 1))))
+        return Clip(track + levelled(_synthetic(rng, synthesis.ambience, length), rng.uniform(-28, -3)))
 
 
 def simulate_table(rng: Generator, duration_s: float) -> Recording:

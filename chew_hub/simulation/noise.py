@@ -1,5 +1,7 @@
 """Random curves, spectra and levels, from which the renderers are built."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy
 from numpy.random import Generator
@@ -33,10 +35,11 @@ def filtered(x: np.ndarray, gain: np.ndarray) -> np.ndarray:
     return scipy.fft.irfft(scipy.fft.rfft(x) * gain.astype(np.float32), x.shape[-1])
 
 
-def coloured(x: np.ndarray, shape_db: np.ndarray) -> np.ndarray:
-    """Filtered by a gain in dB for each of OCTAVES."""
-    octave = np.log2(np.fft.rfftfreq(x.shape[-1]).clip(1e-6) * 2) + OCTAVES - 1
-    return filtered(x, amplitude(np.interp(octave, np.arange(OCTAVES), shape_db)))
+def coloured(x: np.ndarray, shape_db: np.ndarray, cutoff: float = np.inf, order: float = 4) -> np.ndarray:
+    """`x` through a spectral shape, and a low-pass whose `cutoff` is in cycles per sample."""
+    cycles = np.fft.rfftfreq(x.shape[-1]).clip(1e-6)
+    gain = amplitude(np.interp(np.log2(cycles * 2) + OCTAVES - 1, np.arange(OCTAVES), shape_db))
+    return filtered(x, gain / np.sqrt(1 + (cycles / cutoff) ** (2 * order)) if cutoff < np.inf else gain)
 
 
 def random_shape(rng: Generator, ripple_db: float, tilt_db: tuple[float, float] = (0, 0)) -> np.ndarray:
@@ -64,6 +67,12 @@ def faded(x: np.ndarray, samples: int) -> np.ndarray:
     """With so many samples faded in and out."""
     index = np.arange(x.shape[-1], dtype=np.float32)
     return x * (np.minimum(index, index[::-1]) / samples).clip(max=1)
+
+
+def pick(rng: Generator, lengths: Sequence[int], weights: Sequence[float] | float = 1.0) -> int:
+    """The index of one clip. Long clips weigh more, but not so much that two of them drown the rest."""
+    chances = np.sqrt(lengths) * weights
+    return int(rng.choice(len(chances), p=chances / chances.sum()))
 
 
 def beats(rng: Generator, duration_s: float, period_s: float, jitter: float) -> np.ndarray:

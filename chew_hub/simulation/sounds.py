@@ -15,7 +15,7 @@ from chew_hub.readers.formats.delimited import read_delimited
 from chew_hub.readers.formats.sound import read_sound
 from chew_hub.signal.resampling import resample
 from chew_hub.simulation import synthesis
-from chew_hub.simulation.noise import add_at, amplitude, faded, unit_rms
+from chew_hub.simulation.noise import add_at, amplitude, faded, pick, unit_rms
 from chew_hub.simulation.synthesis import RATE
 
 CREDIT = (
@@ -46,7 +46,7 @@ class SoundFile(NamedTuple):
     split: str
 
 
-def _splits(sources: Iterable[str]) -> dict[str, str]:
+def splits_in_turn(sources: Iterable[str]) -> dict[str, str]:
     """Of every seven sources in alphabetical order, one is for testing and one for validation."""
     turns = ("train", "test", "train", "train", "validation", "train", "train")
     return dict(zip(sorted(set(sources)), cycle(turns)))
@@ -55,20 +55,23 @@ def _splits(sources: Iterable[str]) -> dict[str, str]:
 def catalogue(folder: Path) -> Iterator[SoundFile]:
     """The open sounds, split so that no author or speaker is in two splits.
 
-    Chewing is too scarce to set aside by turns: three authors validate, and one corpus is the test.
+    Chewing is too scarce to set aside by turns: three sources validate, and none is left to test.
     """
     mouth = read_delimited(folder / "mouth-sounds" / "credits.csv", "file")
-    splits = _splits(mouth["author"]) | dict.fromkeys(mouth["author"][mouth["kind"] == "chewing"], "train")
-    splits |= dict.fromkeys(("lizelle", "Pizzazif", "Rudmer_Rotteveel"), "validation")
+    splits = splits_in_turn(mouth["author"]) | dict.fromkeys(
+        mouth["author"][mouth["kind"] == "chewing"], "train"
+    )
+    splits |= dict.fromkeys(("Pizzazif", "Rudmer_Rotteveel"), "validation")
     for name, kind, author in zip(mouth["file"], mouth["kind"], mouth["author"], strict=True):
         yield SoundFile(folder / "mouth-sounds" / name, kind, splits[author])
     speech = read_delimited(folder / "librispeech" / "metadata.csv", "file_name")
-    splits = _splits(speech["speaker"])
+    splits = splits_in_turn(speech["speaker"])
     for name, speaker in zip(speech["file_name"], speech["speaker"], strict=True):
         yield SoundFile(folder / "librispeech" / name, "speech", splits[speaker])
     for name, (kind, split) in _NOISE_FILES.items():
         yield SoundFile(folder / "noise" / f"{name}.ogg", kind, split)
-    yield from (SoundFile(path, "chewing", "test") for path in sorted(folder.glob("dinner-chewing/*.flac")))
+    for path in sorted(folder.glob("dinner-chewing/*.flac")):
+        yield SoundFile(path, "chewing", "validation")
     yield from (SoundFile(path, "speech", "test") for path in sorted(folder.glob("common-voice-ja/*.wav")))
 
 
@@ -92,9 +95,7 @@ class SoundBank:
     def clip(self, rng: Generator, kind: str, length: int, speed_range: float = 0.2) -> np.ndarray:
         """At most `length` samples of one real clip, played a little fast or slow."""
         clips = self.clips[kind]
-        # Long clips weigh more, but not so much that two of them drown the rest.
-        weights = np.sqrt([len(clip) for clip in clips])
-        clip = clips[rng.choice(len(clips), p=weights / weights.sum())]
+        clip = clips[pick(rng, [len(clip) for clip in clips])]
         speed = round(np.exp(rng.uniform(-speed_range, speed_range)), 2)
         needed = int(length * speed)
         start = rng.integers(max(1, len(clip) - needed))

@@ -46,10 +46,15 @@ def burst(rng: Generator, duration_s: float, attack: float, crackle: float) -> n
 def smack(rng: Generator, duration_s: float, attack: float, formant_hz: float) -> np.ndarray:
     """A wet chew: a cluster of tiny clicks, through the resonances of a mouth that keeps changing shape."""
     clicks = np.pad(burst(rng, duration_s, attack, rng.uniform(0.8, 1.5)), (0, 200))
+    return through_mouth(rng, clicks, formant_hz)
+
+
+def through_mouth(rng: Generator, x: np.ndarray, formant_hz: float, rate: int = RATE) -> np.ndarray:
+    """`x` at unit level, through three resonances of which the lowest is near `formant_hz`."""
     formants = formant_hz * np.exp(rng.normal(np.array([[0], [0.6], [1.0]]), 0.17))
-    hz = np.fft.rfftfreq(len(clicks), 1 / RATE)
+    hz = np.fft.rfftfreq(len(x), 1 / rate)
     response = (rng.uniform(0.2, 1, (3, 1)) / (1 + 1j * (hz - formants) / rng.uniform(60, 250))).sum(0)
-    return unit_rms(scipy.fft.irfft(scipy.fft.rfft(clicks) * response * hz / (hz + 500)).astype(np.float32))
+    return unit_rms(scipy.fft.irfft(scipy.fft.rfft(x) * response * hz / (hz + 500)).astype(np.float32))
 
 
 def ring(rng: Generator, low_hz: float, high_hz: float, decay_s: float, partials: int = 3) -> np.ndarray:
@@ -110,6 +115,14 @@ def ambience(rng: Generator, length: int) -> np.ndarray:
             rng, 0.3, 30
         )
     return noise
+
+
+def rumble(rng: Generator, length: int) -> np.ndarray:
+    """Breath or cloth on a microphone: low noise that comes in gusts."""
+    noise = coloured(
+        white(rng, length), random_shape(rng, 3), log_uniform(rng, 40, 300) / RATE, rng.uniform(1.5, 4)
+    )
+    return noise * amplitude(rng.uniform(0, 10) * _slow(rng, length, log_uniform(rng, 0.3, 2)))
 
 
 def _repeated(
@@ -188,9 +201,15 @@ def footsteps(rng: Generator, length: int) -> np.ndarray:
     return reverberated(rng, _repeated(rng, length, rng.uniform(0.45, 1.1), 0.06, lambda: step))
 
 
-def reverberated(rng: Generator, x: np.ndarray) -> np.ndarray:
-    """As heard in a random room."""
-    time = _seconds(round(rng.uniform(0.05, 0.4) * RATE))
+def reverberated(
+    rng: Generator,
+    x: np.ndarray,
+    rate: int = RATE,
+    ring_s: tuple[float, float] = (0.05, 0.4),
+    echo_db: tuple[float, float] = (-24, -4),
+) -> np.ndarray:
+    """`x` in a room, from the ranges of how long it rings and of how loud that is beside the direct sound."""
+    time = _seconds(round(rng.uniform(*ring_s) * rate))
     tail = white(rng, len(time)) * np.exp(-6 * time / time[-1])
-    tail *= amplitude(rng.uniform(-24, -4)) / np.linalg.norm(tail)
+    tail *= amplitude(rng.uniform(*echo_db)) / np.linalg.norm(tail)
     return x + scipy.signal.oaconvolve(x, tail)[: len(x)]

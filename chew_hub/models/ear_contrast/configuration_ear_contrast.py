@@ -1,5 +1,7 @@
 from collections.abc import Sequence
+from typing import Any
 
+from chew_hub.decoding.sound_peaks import PeakSettings
 from chew_hub.models.earbuds import ChewingSideConfig
 
 # Sensor -> (planes, bands, frames) of its map for a 2 s window.
@@ -8,7 +10,7 @@ CUE_GROUPS = ("inner", "outer", "bone", "imu")
 CUE_SIZE = 16
 
 
-class EarContrastConfig(ChewingSideConfig):
+class EarContrastConfig(ChewingSideConfig, PeakSettings):
     """The bundled chewing-side model.
 
     Args:
@@ -16,6 +18,10 @@ class EarContrastConfig(ChewingSideConfig):
         embedding_size: Features that each sensor hands to the gate.
         sensor_weights: The say of mic, bone and imu in whether a window is chewing, where they are present.
         dropout: Before each sensor's embedding.
+        detector: The `NetworkShape` of the chew detector, which judges a microphone and times its chews.
+            The microphone's own encoder then only corrects it, after fine-tuning.
+        chewing_offset: Added to the detector's log-odds of chewing.
+        unheard_s: Where the detector hears none of a bout for this long, its chews are timed without it.
     """
 
     model_type = "ear_contrast"
@@ -28,6 +34,9 @@ class EarContrastConfig(ChewingSideConfig):
     embedding_size: int = 48
     sensor_weights: Sequence[float] = (1.0, 0.7, 0.2)
     dropout: float = 0.1
+    detector: dict[str, Any] | None = None
+    chewing_offset: float = 0.0
+    unheard_s: float = 4.0
     kind_threshold: float = 0.75
     neighbour_weight: float = 0.6
     num_anchors: int = 1536

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -5,6 +6,8 @@ import numpy as np
 import torch
 from transformers.audio_utils import mel_filter_bank
 
+from chew_hub.models.chew_detector.network import NetworkShape, Spectra
+from chew_hub.models.ear_contrast import microphone
 from chew_hub.models.ear_contrast.configuration_ear_contrast import CUE_GROUPS, CUE_SIZE, MAP_SHAPES
 from chew_hub.models.earbuds import PARTS, ears_match, has_samples, live_parts
 from chew_hub.models.feature_extraction import Features, Span, WindowFeatureExtractor
@@ -31,6 +34,12 @@ def _band_matrix(name: str, rate: int) -> torch.Tensor:
     return torch.tensor(matrix / matrix.sum(0), dtype=torch.float32)
 
 
+@cache
+def _spectra(bands: int, top_hz: float, nearby: int) -> Spectra:
+    with torch.inference_mode(False):
+        return Spectra(NetworkShape(bands, top_hz, nearby, 0, ()), microphone.RATE)
+
+
 def _decibels(power: torch.Tensor) -> torch.Tensor:
     return 10 * (power + _TINY).log10()
 
@@ -40,19 +49,33 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
 
     Half of a group's cues are contrast (how far the loud moments stand above the quiet ones, by band) and
     half are colour (the loud moments' spectrum, less its level). An earbud's gain changes neither, and
-    swapping the ears negates both. Nothing depends on the rest of the recording.
+    swapping the ears negates both. No cue depends on the rest of the recording.
+
+    With `detector`, the config's, it also gives `sound`: the detector's spectra of a window and its context.
     """
 
     layout = EARBUD_LAYOUT
-    optional_shapes = MAP_SHAPES
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, detector: dict[str, Any] | None = None, **kwargs: Any) -> None:
         fixed: dict[str, Any] = {
             "sampling_rates": {"mic": 8000, "bone": 1600, "imu": 32},
             "window_s": 2.0,
             "hop_s": 1.0,
         }
         super().__init__(**fixed | kwargs)
+        self.detector = detector
+
+    @property
+    def context_s(self) -> float:  # type: ignore[override]
+        return float(microphone.SEEN_S + microphone.LEVELLING_S) if self.detector else 0.0
+
+    @property
+    def optional_shapes(self) -> Mapping[str, tuple[int, ...]]:  # type: ignore[override]
+        sound = {"sound": (3, self.detector["bands"], microphone.SEEN_HOPS)} if self.detector else {}
+        return MAP_SHAPES | sound
+
+    def extract_whole(self, span: Span) -> Features:
+        return {name: x.half() if name == "sound" else x for name, x in super().extract_whole(span).items()}
 
     def extract(self, span: Span, device: torch.device) -> Features:
         count, features = len(span.windows), {}
@@ -80,6 +103,9 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
             if name != "imu":
                 sided &= ~(paired[:, 0] & (contrast.amax(1) > _CLEAR_DB) & (contrast.amin(1) < _DEAF_DB))
         cue_mask &= sided[:, None] & (cues[..., : CUE_SIZE // 2].abs().amax(2) > _SAME_DB)
+        if self.detector and "mic" in span.excerpts:
+            spectra = _spectra(self.detector["bands"], self.detector["top_hz"], self.detector["nearby"])
+            features["sound"] = microphone.window_spectra(span, spectra, device)
         usable = torch.as_tensor(has_samples(span)).to(device)
         return features | {
             "heard": heard,
@@ -91,7 +117,7 @@ class EarContrastFeatureExtractor(WindowFeatureExtractor):
     def _band_power(self, span: Span, name: str, device: torch.device) -> torch.Tensor:
         """(windows, ears, parts, bands, frames). Axes are summed, so the way an earbud sits is no matter."""
         excerpt, rate = span.excerpts[name], self.sampling_rates[name]
-        samples = torch.as_tensor(excerpt.samples).to(device)
+        samples = torch.as_tensor(excerpt.samples[:, excerpt.inside]).to(device)
         size, hop = self.window_shape(name)
         if name == "imu":
             windows = samples.unfold(1, size, hop)

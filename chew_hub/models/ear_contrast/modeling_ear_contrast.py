@@ -2,13 +2,16 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from chew_hub.decoding.windows import WindowScores
 from chew_hub.models.calibratable import CalibratableClassifier, Encoding
+from chew_hub.models.chew_detector.network import NetworkShape
 from chew_hub.models.ear_contrast.configuration_ear_contrast import (
     CUE_GROUPS,
     CUE_SIZE,
     MAP_SHAPES,
     EarContrastConfig,
 )
+from chew_hub.models.ear_contrast.microphone import WindowDetector
 from chew_hub.models.modeling import WindowOutput
 
 _RANGE_DB = 55.0
@@ -68,6 +71,7 @@ class EarContrastForChewingSide(CalibratableClassifier):
                 for name, shape in MAP_SHAPES.items()
             }
         )
+        self.detector = WindowDetector(NetworkShape(**config.detector)) if config.detector else None
         self.side = nn.Linear(len(CUE_GROUPS) * CUE_SIZE, 1, bias=False)
         embedding = len(MAP_SHAPES) * (config.embedding_size + 1)
         self.add_heads(embedding, len(CUE_GROUPS), CUE_SIZE)
@@ -88,6 +92,20 @@ class EarContrastForChewingSide(CalibratableClassifier):
             return "the left and right takes sound like different foods; use the same foods on both sides"
         return None
 
+    def score(self, features: dict[str, torch.Tensor]) -> tuple[WindowScores, torch.Tensor | None]:
+        """The windows are consecutive, so the detector hears them in one go."""
+        tracks = self._detected(features, are_consecutive=True)
+        return super().score(features if tracks is None else features | {"tracks": tracks})
+
+    def _detected(
+        self, features: dict[str, torch.Tensor], are_consecutive: bool = False
+    ) -> torch.Tensor | None:
+        if self.detector is None or "mic" not in features:
+            return None
+        if "sound" not in features:
+            raise ValueError("this model has a chew detector: use the feature extractor of its checkpoint")
+        return self.detector(features["sound"], self.config.chewing_offset, are_consecutive)
+
     def encode(self, labels: torch.Tensor | None = None, **features: torch.Tensor) -> Encoding:
         heard, cue_mask = features["heard"].bool(), features["cue_mask"].bool()
         cues = features["cues"].to(self.dtype).clamp(-_CUE_LIMIT_DB, _CUE_LIMIT_DB)
@@ -100,13 +118,16 @@ class EarContrastForChewingSide(CalibratableClassifier):
                 embedding = encoder(maps.to(self.dtype))
                 embeddings[rows, column] = embedding.to(cues.dtype)
                 gates[rows, column] = encoder.gate(embedding)[:, 0].to(cues.dtype)  # type: ignore[operator]
+        tracks = features["tracks"] if "tracks" in features else self._detected(features)
+        if tracks is not None:
+            gates = gates + F.pad(tracks[:, :1].mean(2), (0, len(MAP_SHAPES) - 1)).to(gates.dtype)
         shares = F.normalize(heard * cues.new_tensor(self.config.sensor_weights), p=1, dim=1)
         gate = torch.where(heard.any(1), (gates * shares).sum(1), _SILENCE_LOGIT)
         embedding = (F.pad(embeddings, (0, 1), value=1.0) * shares[..., None]).flatten(1)
         votes = (cues * self.side.weight.view(len(CUE_GROUPS), CUE_SIZE)).sum(2) / 4
         left = votes.sum(1) / cue_mask.sum(1).clamp(min=1).sqrt()
         encoding = self.with_new_kinds(
-            Encoding(gate, torch.stack([left, -left], 1) / 2, embedding, cues, cue_mask)
+            Encoding(gate, torch.stack([left, -left], 1) / 2, embedding, cues, cue_mask, tracks=tracks)
         )
         if labels is None:
             return encoding
@@ -126,6 +147,8 @@ class EarContrastForChewingSide(CalibratableClassifier):
         cue_mask: torch.Tensor | None = None,
         usable: torch.Tensor | None = None,
         labels: torch.Tensor | None = None,
+        sound: torch.Tensor | None = None,
     ) -> WindowOutput:
         """Takes what `EarContrastFeatureExtractor` gives."""
-        return self.classify(labels, mic=mic, bone=bone, imu=imu, heard=heard, cues=cues, cue_mask=cue_mask)
+        maps = {"mic": mic, "bone": bone, "imu": imu, "sound": sound}
+        return self.classify(labels, heard=heard, cues=cues, cue_mask=cue_mask, **maps)

@@ -1,3 +1,6 @@
+from typing import Any
+
+from chew_hub.models.chew_detector.network import NetworkShape
 from chew_hub.models.speech import SpeechEatingConfig
 
 
@@ -6,8 +9,10 @@ class EventHeadConfig(SpeechEatingConfig):
 
     Args:
         recogniser, recogniser_revision: The Hub name of a wav2vec2 CTC model, or "" for none.
-        width: Of the layers along time.
-        dilations: One residual layer for each, in frames of 40 ms.
+        bands, top_hz, nearby, width, dilations: The `NetworkShape`.
+        hears_chewing: Whether the network also says where there is chewing. Chews then count only there.
+        chewing_offset, chewing_span_s: Added to each frame's log-odds of chewing; and the time that those
+            are averaged over.
         transcribe_above: The probability of speech from which sound goes to the recogniser.
     """
 
@@ -20,9 +25,25 @@ class EventHeadConfig(SpeechEatingConfig):
 
     recogniser: str = ""
     recogniser_revision: str = "main"
+    bands: int = 40
+    top_hz: float = 7400.0
+    nearby: int = 75
     width: int = 128
     dilations: list[int] | tuple[int, ...] = (1, 2, 4, 8, 16, 6, 12, 1)
+    hears_chewing: bool = False
+    chewing_offset: float = 0.0
+    chewing_span_s: float = 3.0
     transcribe_above: float = 0.2
     event_threshold: float = 0.28
     event_support: float = 0.5
     default_spacing_s: float = 0.34
+
+    @property
+    def shape(self) -> NetworkShape:
+        return NetworkShape._make(getattr(self, name) for name in NetworkShape._fields)
+
+    def relabelled(self, labels: list[str]) -> dict[str, Any]:
+        # These suit everyday sound, and would hide what fine-tuning teaches.
+        tuned = ("chewing_offset", "event_threshold", "event_thresholds", "event_support")
+        defaults = {name: getattr(type(self), name) for name in tuned if self.hears_chewing}
+        return super().relabelled(labels) | defaults

@@ -5,31 +5,32 @@ from typing import Any, Self
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import nn
 from transformers import AutoModelForCTC, AutoTokenizer
 
-from chew_hub.decoding.frames import FRAME
+from chew_hub.decoding.frames import FRAME, FRAME_RATE, RATE
+from chew_hub.models.chew_detector.detector import DetectorLayers, chewing_around, chewing_evidence
 from chew_hub.models.event_head.configuration_event_head import EventHeadConfig
-from chew_hub.models.event_head.network import EventNetwork
 from chew_hub.models.speech import Heard, SpeechEatingModel
 from chew_hub.models.speech.encoder import encoder_config, run_fast
 from chew_hub.models.speech.modeling import FrameOutput, ctc_loss
+from chew_hub.result import CHEW, CHEW_PLACES, SWALLOW
 from chew_hub.signal.gaps import true_runs
 
 # Frames of sound that the recogniser hears on both sides of speech.
 _LEAD = 20
+_NEVER = -60.0  # A log-probability.
 
 
-class EventHeadForSpeechEating(SpeechEatingModel):
+class EventHeadForSpeechEating(SpeechEatingModel, DetectorLayers):
     """Scores chews, swallows and speech every 20 ms, and hands the speech to a recogniser."""
 
     config_class = EventHeadConfig
+    config: Any
+    post_init: Any
 
     def __init__(self, config: EventHeadConfig) -> None:
         super().__init__(config)
-        self.network = EventNetwork(config.width, config.dilations)
-        self.events = nn.Linear(config.width, 1 + config.num_labels)
-        self.speech = nn.Linear(config.width, 1)
+        self.add_detector(config.shape, RATE, config.num_labels, config.hears_chewing)
         self.recogniser: Any = config.encoder and AutoModelForCTC.from_config(encoder_config(config.encoder))
         self.post_init()
 
@@ -87,17 +88,24 @@ class EventHeadForSpeechEating(SpeechEatingModel):
 
         Clips with event times learn from those, and the others from the order of their events, by CTC.
         """
-        hidden = self.network(input_values)
-        events, speech = self.events(hidden).float().log_softmax(2), self.speech(hidden).float()
-        logits = torch.cat([events, speech], 2)
+        events, speech, chewing = self.detected(self.network(input_values[:, None]))
+        counted = self._only_in_chewing(events, chewing) if self.config.hears_chewing else events
+        logits = torch.cat([counted, speech[..., None]], 2)
         if frame_labels is None:
             return FrameOutput(logits=logits)
         known, wanted = frame_labels >= 0, frame_labels.clamp(min=0)
         shares = torch.cat([(1 - wanted[..., :-1].sum(2, keepdim=True)).clamp(min=0), wanted[..., :-1]], 2)
         loss = -(shares * events * known[..., :1]).sum()
         loss += 0.5 * F.binary_cross_entropy_with_logits(
-            speech[..., 0], wanted[..., -1], known[..., -1].float(), reduction="sum"
+            speech, wanted[..., -1], known[..., -1].float(), reduction="sum"
         )
+        if self.config.hears_chewing:
+            # Where the times are not known, the model's own events stand in for them.
+            timed = torch.where(known[..., :1], wanted[..., :-1], 2 * events[..., 1:].detach().exp())
+            bites = timed @ timed.new_tensor([label != SWALLOW for label in self.config.labels])
+            loss += F.binary_cross_entropy_with_logits(
+                chewing, chewing_around(bites), known[..., -1].float(), reduction="sum"
+            )
         if labels is not None and (untimed := ~known[:, 0, 0]).any():
             tokens = torch.where(
                 labels < len(self.config.vocabulary), -1, labels - len(self.config.vocabulary) + 1
@@ -110,9 +118,19 @@ class EventHeadForSpeechEating(SpeechEatingModel):
 
     def heard(self, logits: torch.Tensor) -> Heard:
         """With no text but blanks."""
-        text = logits.new_full((len(logits), len(self.config.vocabulary)), -60.0)
+        text = logits.new_full((len(logits), len(self.config.vocabulary)), _NEVER)
         text[:, self.config.blank_id] = 0
         return Heard(logits[:, :-1].exp(), logits[:, -1].sigmoid(), text)
+
+    def _only_in_chewing(self, events: torch.Tensor, chewing: torch.Tensor) -> torch.Tensor:
+        """A lone click is not a chew: where the seconds around are not chewing, a chew is no event."""
+        reach = round(self.config.chewing_span_s * FRAME_RATE / 2)
+        evidence = F.pad(chewing_evidence(chewing, self.config.chewing_offset), (reach, reach))
+        is_chew = torch.tensor([label in (CHEW, *CHEW_PLACES) for label in self.config.labels])
+        is_lone = (F.avg_pool1d(evidence, 2 * reach + 1, 1) <= 0)[..., None] & is_chew.to(events.device)
+        kept = events[..., 1:].masked_fill(is_lone, _NEVER)
+        dropped = torch.cat([events[..., :1], events[..., 1:].masked_fill(~is_lone, _NEVER)], 2)
+        return torch.cat([dropped.logsumexp(2, keepdim=True), kept], 2)
 
     def near_speech(self, speech: torch.Tensor) -> torch.Tensor:
         """The frames that the recogniser hears: that is faster, and it cannot make words out of chewing."""

@@ -10,6 +10,8 @@ class SpeechEatingConfig(ChewHubConfig, SoundSettings):
 
     Args:
         encoder: The wav2vec2 encoder's own config.
+        swallows_hold: Whether the swallows were learnt from recordings like the user's, or shown to hold on
+            other sources. Without it there is no `chews_per_swallow`.
     """
 
     default_labels = (CHEW, SWALLOW)
@@ -19,3 +21,4 @@ class SpeechEatingConfig(ChewHubConfig, SoundSettings):
     has_event_tokens: ClassVar[bool] = False
 
     encoder: dict[str, Any] | None = None
+    swallows_hold: bool = True

@@ -10,6 +10,7 @@ from chew_hub.sensors.devices import AUDIO_LAYOUT
 from chew_hub.signal.arrays import Array
 from chew_hub.signal.filters import band_pass
 from chew_hub.signal.gaps import bridge
+from chew_hub.signal.mixing import summed
 from chew_hub.signal.resampling import resample
 
 # Long enough for the high-pass to settle.
@@ -47,11 +48,7 @@ class SpeechEatingFeatureExtractor(RecordingFeatureExtractor):
         delay = round(stream.start_s * stream.sampling_rate)
 
         def read(start: int, stop: int) -> np.ndarray:
-            block = stream.read(start - delay, stop - delay)
-            finite = np.isfinite(block)
-            if finite.all():
-                return block.sum(0, keepdims=True)
-            return np.where(finite.any(0), np.where(finite, block, 0).sum(0), np.nan)[None]
+            return summed(stream.read(start - delay, stop - delay))
 
         return resample(Stream(LazySamples((1, stream.length + delay), read), stream.sampling_rate), RATE)
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from chew_hub.decoding.chews import Peak, find_chews, motion_trace, with_chew_counts
-from chew_hub.decoding.cycles import Cycles, find_cycles, moving, principal_motion, sound_envelope
+from chew_hub.decoding.chews import Peak, find_chews, with_chew_counts
+from chew_hub.decoding.cycles import Cycles
 from chew_hub.decoding.timeline import Timeline
 from chew_hub.metrics.side_preference import left_share_interval
-from chew_hub.models.earbuds import PARTS
 from chew_hub.models.feature_extraction import Features, Span
 from chew_hub.pipelines.window_analysis import WindowAnalysis
 from chew_hub.recording import Recording
 from chew_hub.result import CHEW, Event, Parts, Segment, Summary, ratio, rounded
 from chew_hub.sensors.devices import SIDES
 from chew_hub.signal.gaps import runs
+from chew_hub.tasks.chewing_side.chews import DETECTOR, detector_trace, jaw_cycles, sensor_traces
 
 _SIDE_MEASURES = (
     "left_s",
@@ -25,7 +25,6 @@ _SIDE_MEASURES = (
     "side_switches",
     "preference",
 )
-_SOUNDS = ("mic", "bone")
 # Live, the interval and the switches look back over so many windows, so that memory is bounded.
 _MOST_SIDES = 86_400
 
@@ -38,30 +37,13 @@ class ChewingSideAnalysis(WindowAnalysis):
         self._is_left = bytearray()  # For each window that has a side.
 
     def trace(self, span: Span, features: Features) -> dict[str, np.ndarray]:
-        """Each ear's loudness for sound, and the channels themselves for motion."""
-        traces = {}
-        for name, excerpt in span.excerpts.items():
-            samples, rate = excerpt.samples[:, excerpt.inside], self.extractor.sampling_rates[name]
-            if name in _SOUNDS:
-                parts = np.array(excerpt.slots) // (excerpt.present.shape[1] // (2 * PARTS[name]))
-                traces[name] = np.stack(
-                    [sound_envelope(samples[parts == part], rate) for part in np.unique(parts)]
-                )
-            else:
-                traces[name] = motion_trace(samples, rate)
-        return traces
+        traces = sensor_traces(span, self.extractor.sampling_rates)
+        return traces | ({DETECTOR: detector_trace(features["tracks"])} if "tracks" in features else {})
 
     def peaks(self, recording: Recording, timeline: Timeline) -> list[Peak]:
         def cycles_in(part: slice) -> Cycles:
-            """From sound, which marks the moment the teeth close; or else from the first motion sensor."""
-            live = {
-                name: own for name, trace in timeline.traces.items() if len(own := moving(trace[:, part]))
-            }
-            if sounds := [live[name] for name in _SOUNDS if name in live]:
-                heard = np.concatenate(sounds) if recording.is_aligned else sounds[0][:1]
-                return find_cycles(heard, self.config, is_sound=True)
-            motion = next((live[name] for name in PARTS if name in live), np.zeros((1, 1)))
-            return find_cycles(principal_motion(motion), self.config)
+            traces = {name: trace[:, part] for name, trace in timeline.traces.items()}
+            return jaw_cycles(traces, self.config, recording.is_aligned)
 
         return find_chews(timeline, self.config.chewing_labels, cycles_in)
 

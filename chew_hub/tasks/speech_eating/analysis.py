@@ -79,7 +79,7 @@ class SpeechEatingAnalysis(Analysis):
         return {
             "chew_count": chews,
             "swallow_count": swallows,
-            "chews_per_swallow": ratio(chews, swallows),
+            "chews_per_swallow": ratio(chews, swallows) if self.config.swallows_hold else None,
             "speech_s": self.seconds(SPEECH),
             "chewing_s": self.seconds(CHEWING),
             "chewing_rate_hz": ratio(self._chews_in_bouts, self.seconds(CHEWING)),

@@ -7,11 +7,13 @@ from transformers import set_seed
 
 from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
+from chew_hub.result import SWALLOW
 from chew_hub.task import CHECKPOINTS
 from chew_hub.tasks.speech_eating.scoring import SpeechRecipe
 from chew_hub.training.speech.corpus import Corpus
 from chew_hub.training.speech.examples import Examples
 from chew_hub.training.speech.head import Excerpts, fit_head
+from chew_hub.training.studies import sources_of
 
 RECOGNISER, RECOGNISER_REVISION = "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
 
@@ -53,6 +55,7 @@ class HeadRecipe(SpeechRecipe):
         fit_head(model, examples, self.epochs, self.learning_rate, self.seed)
         if self.labels == "weak" or not all(clip.is_timed for clip in corpus.clips):
             model.config.update({"event_pooling_s": 0.4, "event_dip": 0.2})
+        model.config.swallows_hold = SWALLOW in corpus.events and "real" in sources_of(study)
         # A head that has not heard speech lately cannot be trusted to say where it is.
         model.config.transcribe_above *= bool(corpus.speech)
         if self.recogniser:

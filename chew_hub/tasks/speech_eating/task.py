@@ -24,6 +24,13 @@ from chew_hub.result import SPEECH, SWALLOW, Result, Stretch, ratio
 from chew_hub.task import Demo, Task
 from chew_hub.tasks.speech_eating.pipeline import SpeechEatingPipeline
 
+_PER_SWALLOW = ratio_of("chew_count", "swallow_count")
+
+
+def _where_earned(rows: Sequence[Row], column: str) -> Row:
+    """A recording that has swallows but no ratio comes from a checkpoint that has not earned one."""
+    return _PER_SWALLOW([row for row in rows if row[column] is not None or not row["swallow_count"]], column)
+
 
 def _weighted_rate(rows: Sequence[Row], column: str) -> Row:
     """A rate counts only the chews within bouts, so the rates themselves are weighed."""
@@ -50,9 +57,10 @@ class SpeechEating(Task):
         Measure(
             "chews_per_swallow",
             "ratio",
-            "`chew_count` / `swallow_count`.",
+            "`chew_count` / `swallow_count`. `None` unless the model was fine-tuned on labelled swallows.",
             "Chews per swallow",
-            ratio_of("chew_count", "swallow_count"),
+            _where_earned,
+            of_day=_PER_SWALLOW,
         ),
         time_under(SPEECH, "Time talking, with pauses under 0.3 s. Anyone's voice counts.", "Talking", True),
         Measure(

@@ -1,0 +1,1 @@
+"""The chew detector for a microphone, which both sound tasks use."""

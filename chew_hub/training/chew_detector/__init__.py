@@ -1,0 +1,1 @@
+"""Training the chew detector that both sound tasks use."""
