@@ -1,6 +1,7 @@
 """Bites, meals and any wrist. The people are simulated or were trained on, so nothing here is a score."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from chew_hub.sensors.devices import MOTION_CHANNELS
 from chew_hub.sensors.rows import to_row
 from chew_hub.simulation.arm import on_another_arm, replayed, with_pauses
 from chew_hub.simulation.gestures import RATE, simulate_gestures
+from chew_hub.task import TASKS
 from chew_hub.tasks.chinese_cuisine.wisdm_bites import as_right_wrist, label_bites
 from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
 from chew_hub.training.windows import window_dataset
@@ -163,6 +165,14 @@ def test_a_studys_own_bite_labels_train_and_score_the_bites(cuisine, late_study)
     truth, predicted = json.loads(json.dumps(recipe(late_study.select([0]), test)))
     after, metronome = recipe.score(truth, predicted), recipe.score(truth, recipe.guess(truth, truth))
     assert before["f1"]["bite"] < 0.2 and metronome["f1"]["bite"] < 0.4 and after["f1"]["bite"] > 0.6
+
+
+def test_going_on_from_a_checkpoint_learns_and_scores_bite_labels_too(cuisine, late_study):
+    recipe = replace(TASKS["chinese-cuisine"].fine_tuning(cuisine.model.name_or_path), epochs=1)
+    model, extractor = recipe.train(late_study.select([0]))
+    assert model.config.labels == cuisine.model.config.labels and model.config.dishes
+    assert not model.members[0].trunk.bites[1].weight.equal(cuisine.model.members[0].trunk.bites[1].weight)
+    assert "bite" in recipe.score(*recipe.predict(model, extractor, late_study.select([1])))["f1"]
 
 
 @pytest.mark.parametrize("has_bites", [False, True])

@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from transformers import AutoConfig
+
 from chew_hub.measures import ROWS, SECONDS, Measure, Row, counted, duration, runs_in, summed, total
+from chew_hub.models import BiteNetConfig
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.recording import Recording
 from chew_hub.result import Result, Stretch, ratio
@@ -71,6 +74,12 @@ class ChineseCuisine(Task):
         from chew_hub.tasks.chinese_cuisine.wrist_recipe import WristRecipe
 
         return {"wrist": WristRecipe, "paper": CuisineSenseRecipe, "bundled": BundledCuisine}
+
+    def fine_tuning(self, checkpoint: str) -> Any:
+        from chew_hub.tasks.chinese_cuisine.wrist_recipe import BiteNetFineTuning
+
+        is_bite_net = isinstance(AutoConfig.from_pretrained(checkpoint), BiteNetConfig)
+        return BiteNetFineTuning(checkpoint) if is_bite_net else None
 
     def demo(self, pipe: RecordingPipeline, seed: int) -> Demo:
         from chew_hub.tasks.chinese_cuisine.demo import demo

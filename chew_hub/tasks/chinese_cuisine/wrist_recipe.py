@@ -6,10 +6,9 @@ from typing import Any
 
 import datasets
 import numpy as np
-from transformers import set_seed
+from transformers import AutoModel, set_seed
 
 from chew_hub.models.bite_net import BiteNetConfig, BiteNetFeatureExtractor, BiteNetForCuisine
-from chew_hub.models.cuisine import CARRIES
 from chew_hub.models.modeling import ANY_KIND
 from chew_hub.recording import Recording
 from chew_hub.result import BITE, MISSING, OTHER, Result, middle
@@ -28,12 +27,15 @@ from chew_hub.tasks.chinese_cuisine.crops import (
 )
 from chew_hub.tasks.chinese_cuisine.scoring import BiteScoredRecipe
 from chew_hub.tasks.chinese_cuisine.simulated_lessons import simulated_lessons
+from chew_hub.training.fine_tuning import FineTuning
 from chew_hub.training.studies import describe_study, named_foods, refuse_scarce_kinds, study_labels
 from chew_hub.training.windows import labelled_recordings
 
 # An epoch has a crop for each hop of the study's labelled time, within these counts.
 _FEWEST_CROPS, _MOST_CROPS = 4 * BATCH_SIZE, 500 * BATCH_SIZE
 _CROPS_PER_SIMULATED_PERSON = 40
+# Dishes are more alike than ways of carrying them, so they are named from a lower probability.
+_DISH_THRESHOLD = 0.45
 
 
 def _lessons(
@@ -62,8 +64,8 @@ class WristRecipe(BiteScoredRecipe):
     """Learns the study's foods if it names two or more, and its `bite` labels, beside simulated gestures.
 
     Args:
-        start: `bundled` to go on from the bundled weights, or `random`. A study of WISDM always starts at
-            random, as those weights have met its people.
+        start: `bundled`, a BiteNet's folder, or `random`. A study of WISDM always starts at random, as the
+            bundled weights have met its people.
         name, credit: For the checkpoint's name, and its account of what it was trained on.
     """
 
@@ -74,18 +76,17 @@ class WristRecipe(BiteScoredRecipe):
     credit: str = ""
     seed: int = 0
 
-    def __post_init__(self) -> None:
-        if self.start not in ("bundled", "random"):
-            raise ValueError("start must be bundled or random")
-
     def train(self, study: datasets.Dataset) -> tuple[BiteNetForCuisine, BiteNetFeatureExtractor]:
-        bundled = BiteNetForCuisine.from_pretrained(CHECKPOINTS / "chinese-cuisine")
-        extractor, goes_on = BiteNetFeatureExtractor(), self.start == "bundled"
+        is_named = self.start not in ("bundled", "random")
+        base = AutoModel.from_pretrained(self.start if is_named else CHECKPOINTS / "chinese-cuisine")
+        if not isinstance(base, BiteNetForCuisine) or base.config.calibration:
+            raise ValueError("bites are learnt from an uncalibrated bite_net checkpoint")
+        extractor, goes_on = BiteNetFeatureExtractor(), self.start != "random"
         goes_on &= "WISDM" not in study.info.description
         refuse_scarce_kinds(study, extractor)
         set_seed(self.seed)
-        model = self._blank(study, bundled, goes_on)
-        config, teacher, lessons = model.config, pipeline_for(bundled, extractor), list[Lesson]()
+        model = self._blank(study, base, goes_on)
+        config, teacher, lessons = model.config, pipeline_for(base, extractor), list[Lesson]()
         for row, _, recording, labels in labelled_recordings(study.with_format("numpy").__iter__, extractor):
             own = list(_lessons(recording, labels, teacher.analyse_prepared(recording), config))
             config.kinds_from_real_data |= bool(row["source"] == "real") and any(
@@ -106,20 +107,39 @@ class WristRecipe(BiteScoredRecipe):
         fit_members(model, crops, self.epochs, 2e-3 if goes_on else 8e-3, self.seed)
         return model, extractor
 
-    def _blank(self, study: datasets.Dataset, bundled: BiteNetForCuisine, goes_on: bool) -> BiteNetForCuisine:
-        """The model to train. It keeps the bundled labels unless the study has two foods of its own."""
-        foods, settings = named_foods(study), dict[str, Any](members=self.members, checkpoint_name=self.name)
-        if len(foods) > 1 and not foods <= set(CARRIES):
-            bundled = bundled.with_labels(study_labels(study).values())
-            settings |= {"id2label": bundled.config.id2label, "kind_threshold": 0.45}
-        elif goes_on:
-            settings |= {"dishes": bundled.config.dishes, "kinds_from_real_data": True}
-        trained_on = describe_study(study, "watch") + f" ({self.credit})" * bool(self.credit)
-        trained_on += (
-            f", going on from {bundled.config.trained_on}" if goes_on else ", and simulated gestures"
-        )
-        credit = "; ".join(filter(None, (self.credit, bundled.config.credit * goes_on)))
-        model = BiteNetForCuisine(BiteNetConfig(**settings, trained_on=trained_on, credit=credit))
+    def _blank(self, study: datasets.Dataset, base: BiteNetForCuisine, goes_on: bool) -> BiteNetForCuisine:
+        """The model to train. It keeps the labels of `base` unless the study has two foods of its own."""
+        foods, trained_on = named_foods(study), describe_study(study, "watch")
+        trained_on += f" ({self.credit})" * bool(self.credit)
+        trained_on += f", going on from {base.config.trained_on}" if goes_on else ", and simulated gestures"
+        settings: dict[str, Any] = {
+            "members": self.members,
+            "checkpoint_name": self.name,
+            "trained_on": trained_on,
+            "credit": "; ".join(filter(None, (self.credit, base.config.credit * goes_on))),
+            "num_anchors": BiteNetConfig.num_anchors,
+            "licence": BiteNetConfig.licence,
+            "training": None,
+        }
+        if len(foods) > 1 and not foods <= set(base.config.kinds):
+            base = base.with_labels(study_labels(study).values())
+            settings |= {"kind_threshold": _DISH_THRESHOLD, "kinds_from_real_data": False}
+        if not goes_on:
+            settings |= {"dishes": None, "kinds_from_real_data": False}
+        model = BiteNetForCuisine(BiteNetConfig(**base.config.to_dict() | settings))
         for index, member in enumerate(model.members if goes_on else ()):
-            member.load_state_dict(bundled.members[index % len(bundled.members)].state_dict())
+            member.load_state_dict(base.members[index % len(base.members)].state_dict())
         return model
+
+
+@dataclass(frozen=True)
+class BiteNetFineTuning(BiteScoredRecipe, FineTuning):
+    """`FineTuning`, unless the study labels bites: the `wrist` recipe learns those, at its own pace."""
+
+    def train(self, study: datasets.Dataset) -> tuple[Any, Any]:
+        if all(interval["label"] != BITE for row in study.with_format(None)["intervals"] for interval in row):
+            return FineTuning.train(self, study)
+        if self.window_s:
+            raise ValueError("bites are learnt in the checkpoint's own windows, so window_s cannot be set")
+        members = BiteNetConfig.from_pretrained(self.start).members
+        return WristRecipe(members, self.epochs, self.start, seed=self.seed).train(study)
