@@ -1,5 +1,6 @@
 """What a long table and a long gap cost: `python -m benchmarks.reading_speed`. Times are CPU seconds."""
 
+import multiprocessing
 import tempfile
 import time
 from collections.abc import Callable
@@ -43,6 +44,12 @@ def cost(work: Callable[..., Any], *arguments: Any, runs: int = 1) -> tuple[floa
     return min(times), round(megabytes_of("VmHWM") - idle)
 
 
+def fresh_cost(arguments: list[str]) -> tuple[float, int]:
+    """The cost of a command in a new process that has loaded the pipeline, and nothing else."""
+    chew_hub.pipeline("oco-chewing")
+    return cost(command, arguments)
+
+
 def main() -> None:
     pipe, rng = chew_hub.pipeline("oco-chewing"), np.random.default_rng(1)
     clocks: dict[str, Callable[[np.ndarray], Any]] = {
@@ -64,7 +71,8 @@ def main() -> None:
         row("a day", "read s", "MB", "pyarrow s", "MB", "analyze --out s", "MB")
         for name, stamps in clocks.items():
             write_glasses(path, DAY_S, stamps)
-            whole = cost(command, analyze + out)
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                whole = pool.apply(fresh_cost, [analyze + out])
             row(name, *cost(chew_hub.read, path, runs=3), *cost(csv.read_csv, path, runs=3), *whole)
 
 

@@ -92,9 +92,9 @@ def write_csv(
         atomically(path) as partial,
         partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
-        csv.writer(file).writerows(
-            [map(cell, names), *([cell(row.get(name)) for name in names] for row in rows)]
-        )
+        writer = csv.writer(file)
+        writer.writerow(map(cell, names))
+        writer.writerows([cell(row.get(name)) for name in names] for row in rows)
 
 
 def claim_folder(folder: Path, command: str, owned: Sequence[str]) -> None:

@@ -100,6 +100,15 @@ def test_phone_sound_and_video(tmp_path, name, codec, picture):
     assert_whole(first_channel(encode(tmp_path / name, codec, picture=picture)))
 
 
+@pytest.mark.parametrize(("name", "codec"), [("a.m4a", "aac"), ("a.webm", "libopus")])
+def test_a_container_that_was_cut_keeps_what_is_whole_and_says_so(tmp_path, name, codec):
+    path = encode(tmp_path / name, codec, **{"movflags": "faststart"} if codec == "aac" else {})
+    assert not chew_hub.read(path).notes
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    recording = chew_hub.read(path)
+    assert recording.duration_s == pytest.approx(2, abs=0.3) and "truncated" in recording.notes[0]
+
+
 def test_what_holds_no_sound_is_refused_by_its_cause(tmp_path):
     with av.open(str(tmp_path / "mute.mp4"), "w") as file:
         video = file.add_stream("mpeg4", 1, width=16, height=16)

@@ -7,6 +7,7 @@ from typing import Any
 
 from chew_hub.cohort.checkpoints import Checkpoint
 from chew_hub.cohort.keys import VERSION, content_of, digest_of, folder_name
+from chew_hub.memory import release_freed_memory
 from chew_hub.readers.studies.metadata import Entry
 from chew_hub.recording import Recording
 from chew_hub.result import Result
@@ -50,6 +51,7 @@ class Job:
         if saved := finished_result(folder, key):
             return replace(self._done(saved, folder, saved.pop("run")), was_skipped=True)
         result = pipe.analyse_prepared(recording := self._prepared(), **self.options)
+        release_freed_memory()  # The report would otherwise come on top of what the analysis has freed.
         days = by_day(result, clock := Clock.of(recording.start_time, self.timezone))
         if "date" in entry.cells and len(days) == 1:
             days = {entry.cells["date"]: days.popitem()[1]}

@@ -169,7 +169,9 @@ def _interpolated(times: np.ndarray, rows: Stream, shortest_gap_s: float) -> Str
         grid = np.arange(start, stop) / rate
         first, last = np.searchsorted(times, grid[[0, -1]], "right")
         near = slice(max(first - 1, 0), min(last + 1, len(times)))
-        block = np.stack([np.interp(grid, times[near], row) for row in rows.read(near.start, near.stop)])
+        block = np.empty((rows.channel_count, stop - start), np.float32)
+        for row, values in zip(block, rows.read(near.start, near.stop), strict=True):
+            row[:] = np.interp(grid, times[near], values)
         for gap in range(np.searchsorted(gap_stops, start, "right"), np.searchsorted(gap_starts, stop)):
             block[:, max(int(gap_starts[gap]) - start, 0) : int(gap_stops[gap]) - start] = np.nan
         return block

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 from chew_hub.readers import lazy_pandas as pd
@@ -11,7 +13,7 @@ from chew_hub.readers.formats.delimited import Form, cells_of
 from chew_hub.readers.formats.text import Text, is_cut_short, opened, read_some
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
-_FIRST_BYTES, _BLOCK_BYTES, _BLOCK_ROWS = 2**16, 2**22, 2**16
+_FIRST_BYTES, _BLOCK_BYTES, _BLOCK_ROWS = 2**16, 2**21, 2**16
 
 
 class TextBlocks:
@@ -21,6 +23,15 @@ class TextBlocks:
         self.text, self.form, self.is_truncated = text, form, is_cut_short(text)
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
+        tables = self._tables()
+        yield from islice(tables, 2)
+        with ThreadPoolExecutor(1) as worker:  # It parses the next block while the caller stores this one.
+            coming = worker.submit(next, tables, None)
+            while (table := coming.result()) is not None:
+                coming = worker.submit(next, tables, None)
+                yield table
+
+    def _tables(self) -> Iterator[pd.DataFrame]:
         line, are_numbers = self.form.skipped + 1, None
         for data in self._whole_lines():
             table = self._parse_clean(data, line, are_numbers) if are_numbers else None
@@ -44,7 +55,7 @@ class TextBlocks:
                     yield (last := rest + memoryview(data)[:cut])
                 rest, size = data[cut:] if cut else rest + data, _BLOCK_BYTES
                 if len(rest) > _BLOCK_BYTES:
-                    raise ValueError("has a line of over 4 MB; a table needs a row for each sample")
+                    raise ValueError("has a line of over 2 MB; a table needs a row for each sample")
         # A logger that is cut off leaves a last line with no end, and fewer cells than the line before.
         before, own = (
             len(
@@ -71,7 +82,7 @@ class TextBlocks:
         try:
             table = csv.read_csv(
                 pa.py_buffer(data),
-                csv.ReadOptions(column_names=list(types)),
+                csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES // 4),
                 csv.ParseOptions(delimiter=self.form.separator, ignore_empty_lines=False),
                 csv.ConvertOptions(
                     column_types=types, decimal_point=self.form.decimal, strings_can_be_null=True

@@ -15,6 +15,8 @@ from chew_hub.recording import Stream
 _CONTAINERS = "mov,matroska,avi,asf,mpegts,mp3,aac,amr,ogg,flac,wav,w64,aiff,caf"
 # Sound that comes this much later than its place has a gap before it.
 _SHORTEST_GAP_S = 0.1
+# Encoders pad their ends by less.
+_SLACK_S = 0.5
 
 
 @contextmanager
@@ -37,6 +39,15 @@ def packed_duration_s(path: Path) -> float:
         return float(sum(packet.duration or 0 for packet in container.demux(track)) * track.time_base)
 
 
+def _promised_s(container: Any, track: Any) -> float:
+    """The track's length by the container's index, or 0 where that would be a guess."""
+    if not container.format.name.startswith(("mov", "matroska")):
+        return 0.0
+    if track.duration:
+        return float(track.duration * track.time_base)
+    return (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0.0
+
+
 def decoded(path: Path, **options: str) -> tuple[Stream, tuple[str, ...]]:
     """Every sample of the first sound track, and a note if some were lost. `options` are the demuxer's."""
     import av
@@ -49,6 +60,7 @@ def decoded(path: Path, **options: str) -> tuple[Stream, tuple[str, ...]]:
                 (container.duration or 0) / av.time_base * 4 * layout.nb_channels * track.codec_context.rate
             )
             refuse_unpacked(round(size), MAX_ARCHIVE_BYTES)
+        promised_s = _promised_s(container, track)
         for packet in container.demux(track):
             try:
                 frames = packet.decode()
@@ -70,4 +82,6 @@ def decoded(path: Path, **options: str) -> tuple[Stream, tuple[str, ...]]:
     if not spool.length:
         raise ValueError("cannot be read as sound: it holds no samples")
     notes = (f"{path.name}: {lost / rate:.3g} s of sound are lost or damaged",) if lost else ()
+    if promised_s - spool.length / rate > _SLACK_S:
+        return Stream(spool.samples(), rate), (*notes, f"{path.name} is truncated; what is whole was kept")
     return Stream(spool.samples(), rate), notes
