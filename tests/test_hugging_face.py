@@ -21,6 +21,7 @@ from chew_hub.cli import main
 from chew_hub.metrics import cer, event_f1, meal_detection, window_f1
 from chew_hub.task import TASKS
 from tests.cases import CASES
+from tests.conftest import TINY_ENCODER
 from tests.test_stream import chunks_of, joined
 
 
@@ -163,6 +164,13 @@ def test_a_damaged_checkpoint_is_refused_on_loading(file, damage, cause, tmp_pat
 
 @pytest.mark.parametrize("task", TASKS)
 def test_a_pipeline_that_has_run_can_be_sent_to_another_process(pipes, task):
+    if task == "speech-eating":  # As once it has transcribed, with a recogniser that is quick to copy.
+        own = pipes[task]
+        model = type(own.model)(
+            type(own.model.config)(**own.model.config.to_dict() | {"encoder": TINY_ENCODER})
+        )
+        model.copy_detector(own.model)
+        pipes = {task: chew_hub.pipeline(task, model=model, feature_extractor=own.feature_extractor)}
     assert run({task: pickle.loads(pickle.dumps(pipes[task]))}, task) == run(pipes, task)
 
 

@@ -35,6 +35,7 @@ class DetectorLayers(nn.Module):
 
     def detected(self, hidden: torch.Tensor) -> Detected:
         """From the network's features of each frame."""
+        hidden = hidden.to(self.speech.weight.dtype)
         speech = self.speech(hidden)[..., 0].float()
         chewing = torch.zeros_like(speech) if self.chewing is None else self.chewing(hidden)[..., 0].float()
         return Detected(self.events(hidden).float().log_softmax(2), speech, chewing)

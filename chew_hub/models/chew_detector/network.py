@@ -78,7 +78,7 @@ class Spectra(nn.Module):
 
     @staticmethod
     def _power(x: torch.Tensor, window: torch.Tensor, hop: int, bands: torch.Tensor) -> torch.Tensor:
-        edge = (len(window) - hop) // 2
+        edge, window, bands = (len(window) - hop) // 2, window.float(), bands.float()
         frames, pairs = F.pad(x, (edge, edge)).unfold(2, len(window), hop), bands.repeat_interleave(2, 1).T
         powers = []
         for block in frames.split(_BLOCK // len(window), 2):
@@ -137,7 +137,9 @@ class EventNetwork(nn.Module):
 
     def steps(self, spectra: torch.Tensor) -> torch.Tensor:
         """(batch, steps, width): the features of every second frame."""
-        hidden = self.planes(spectra.contiguous(memory_format=torch.channels_last))
+        hidden = self.planes(
+            spectra.to(self.spectra.window.dtype).contiguous(memory_format=torch.channels_last)
+        )
         for layer in self.along_time:
             hidden = hidden + layer(hidden)
         return self.finish(hidden)[:, :, 0].mT

@@ -116,6 +116,9 @@ class EventHeadForSpeechEating(SpeechEatingModel, DetectorLayers):
             loss += 4 * losses[untimed].sum()
         return FrameOutput(loss=loss / known[..., -1].sum(), logits=logits)
 
+    def embed(self, samples: torch.Tensor) -> torch.Tensor:
+        return self.network(samples[None, None])[0]
+
     def heard(self, logits: torch.Tensor) -> Heard:
         """With no text but blanks."""
         text = logits.new_full((len(logits), len(self.config.vocabulary)), _NEVER)

@@ -61,6 +61,9 @@ class JointCtcForSpeechEating(SpeechEatingModel):
         losses = ctc_loss(logits, labels, lengths, self.config.blank_id)
         return FrameOutput(loss=(losses / (labels >= 0).sum(1).clamp(min=1)).mean(), logits=logits)
 
+    def embed(self, samples: torch.Tensor) -> torch.Tensor:
+        return self.head[:-1](run_fast(self.encoder, samples).to(self.dtype))
+
     def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
         return self.heard(self.head(run_fast(self.encoder, samples).to(self.dtype)).float())
 

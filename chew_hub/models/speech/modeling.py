@@ -1,5 +1,6 @@
+import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -7,6 +8,7 @@ from transformers.utils import ModelOutput
 
 from chew_hub.decoding.frames import FRAME
 from chew_hub.models.base import ChewHubModel
+from chew_hub.processors import off_mps
 
 PADDING = -100
 
@@ -36,6 +38,24 @@ class SpeechEatingModel(ChewHubModel):
 
     main_input_name = "input_values"
 
+    def embed(self, samples: torch.Tensor) -> torch.Tensor:
+        """(frames, features) of (time,) samples: what its last layer reads."""
+        raise NotImplementedError
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """An encoder's weight normalisation cannot be pickled, so the model is built afresh."""
+        return (
+            _rebuilt,
+            (type(self), self.config, self.state_dict(), self.training),
+            {"hub_options": self.hub_options},
+        )
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        """As for any module: this needs no rebuilding, and may share what `memo` holds."""
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin
+
     def heard(self, logits: torch.Tensor) -> Heard:
         """What one clip's logits say."""
         raise NotImplementedError
@@ -50,6 +70,8 @@ def ctc_loss(
 ) -> torch.Tensor:
     """Each clip's loss. `log_probs` is (batch, frames, tokens); negative labels are left out."""
     frames = torch.full((len(labels),), log_probs.shape[1]) if lengths is None else lengths // FRAME
+    device = log_probs.device
+    log_probs, labels, frames = (x.to(off_mps(device)) for x in (log_probs, labels, frames))
     is_token = labels >= 0
     return F.ctc_loss(
         log_probs.float().transpose(0, 1),
@@ -59,4 +81,11 @@ def ctc_loss(
         blank,
         "none",
         zero_infinity=True,
-    )
+    ).to(device)
+
+
+def _rebuilt(kind: Any, config: Any, weights: dict[str, torch.Tensor], is_training: bool) -> Any:
+    with torch.device("meta"):
+        model = kind(config)
+    model.load_state_dict(weights, assign=True)
+    return model.train(is_training)

@@ -1,14 +1,28 @@
 """Words, chews and swallows, from frames of sound."""
 
+import copy
 from typing import Any
 
 import numpy as np
+import torch
 
-from chew_hub.decoding.frames import FRAME_RATE, Frames
+from chew_hub.decoding.frames import FRAME, FRAME_RATE, Frames
 from chew_hub.decoding.sound_events import decode_frames
 from chew_hub.pipelines.analysis import Analysis
 from chew_hub.recording import Recording
-from chew_hub.result import CHEW, CHEW_PLACES, CHEWING, SPEECH, SWALLOW, Parts, Result, Summary, ratio
+from chew_hub.result import (
+    CHEW,
+    CHEW_PLACES,
+    CHEWING,
+    OTHER,
+    SPEECH,
+    SWALLOW,
+    Parts,
+    Result,
+    Summary,
+    middle,
+    ratio,
+)
 from chew_hub.tasks.speech_eating.frame_scores import JOIN_REACH, SPARE_FRAMES, FrameScorer
 
 _CHUNK_S, _LIVE_CHUNK_S = 20.0, 6.0
@@ -55,7 +69,7 @@ class SpeechEatingAnalysis(Analysis):
         count = len(frames.speech)
         heard_s = needed_s = (self._first + count) / FRAME_RATE
         is_cut = reached_s is None or count > _LONGEST_SEGMENT_S * FRAME_RATE
-        found: Any = decode_frames(frames, self.config, self.config.labels, recording.duration_s, self._first)
+        found: Any = self._decoded(frames, recording.duration_s)
         for name, open_s in self._open_s.items():
             until_s = np.inf if is_cut else heard_s - open_s
             untold = [part for part in found[name] if part["end"] > self._told_s[name]]
@@ -69,6 +83,34 @@ class SpeechEatingAnalysis(Analysis):
             self.seconds_by_label[part["label"]] += part["end"] - part["start"]
             self._chews_in_bouts += part.get("chew_count", 0)
         return found
+
+    def _decoded(self, frames: Frames, duration_s: float) -> Parts:
+        settings, labels = self.config, self.config.labels
+        if self.threshold is not None:
+            (settings := copy.copy(settings)).event_threshold = self.threshold
+        found = decode_frames(frames, settings, labels, duration_s, self._first)
+        for event in (event for event in found["events"] if self.top_k and "text" not in event):
+            peak = frames.events[min(int(middle(event) * FRAME_RATE) - self._first, len(frames.events) - 1)]
+            shares = (
+                event["score"] * peak / peak.sum()
+                if peak.any()
+                else np.equal(labels, event["label"]) * event["score"]
+            )
+            event["scores"] = self.likeliest([*labels, OTHER], [*shares, 1 - event["score"]])
+        return found
+
+    @torch.inference_mode()
+    def embed(self, recording: Recording) -> np.ndarray:
+        mixed, chunk, context = self.extractor.mixed(recording), self.scorer.chunk, self.scorer.context
+        count, parts = -(-mixed.length // FRAME), []
+        for start in range(0, count, chunk):
+            first = max(0, start - context)
+            sound = self.extractor.sound(mixed, first, min(count, start + chunk + context))
+            rows = (
+                self.model.embed(torch.from_numpy(sound.samples).to(self.model.device)).float().cpu().numpy()
+            )
+            parts.append(np.where(sound.absent[:, None], np.nan, rows)[start - first :][:chunk])
+        return np.concatenate(parts)
 
     def summary(self, recording: Recording, new: Parts) -> Summary:
         # A checkpoint that cannot hear an event has no count of it, rather than a count of none.
