@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 RATE = 128
-# The counter and the checkpoint were developed on these people, and on none of the others.
+# The counter and the checkpoint were developed on these people; of the others, person 8 gave one rule.
 STUDIED_PEOPLE = ("1", "2", "4", "5", "7")
 HALVES = {"studied": True, "unseen": False}
 

@@ -45,7 +45,7 @@ def outcome(pipe: Any, inputs: Iterable[tuple[Any, float | None]]) -> str:
 
 
 def inertial_sources(folder: Path) -> dict[str, Signals]:
-    """WISDM's people are the half that did not set the limits of the gravity test."""
+    """WISDM's people are the half that the gravity test was not first fitted on."""
     sources: dict[str, Signals] = {"earbud": [], "OpenEarable": []}
     for stored in map(np.load, folder.glob("check-only/gestures/earbud-*.npz")):
         sources["earbud"].append((stored["x"].astype(float), float(stored["sampling_rate"])))

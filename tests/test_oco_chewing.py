@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from scipy.io import loadmat
 
 import chew_hub
+from benchmarks.five_chews import five_chews, roughened, with_dips
 from chew_hub.signal.hmm import viterbi
-from chew_hub.simulation import Wearer, script_activity, script_day, simulate_ocosense
+from chew_hub.simulation import Wearer, script_activity, script_free_meal, simulate_ocosense
+from chew_hub.simulation.gait import simulate_gait
 from tests.conftest import chewing_share, labels
 
 
@@ -58,6 +60,44 @@ def test_count_chews_finds_each_chew_whatever_the_rate_unit_and_sign(chews_per_s
 @pytest.mark.parametrize("phase", np.linspace(0, np.pi, 7))
 def test_five_cycles_count_as_five_wherever_they_are_cut(phase):
     assert len(chew_hub.count_chews(np.sin(np.linspace(0, 10 * np.pi, 420) + phase), sampling_rate=128)) == 5
+
+
+def pulses(times, duration_s, rate=50):
+    time = np.arange(round(duration_s * rate)) / rate
+    return np.exp(-0.5 * ((time[:, None] - times) / 0.07) ** 2).sum(1)
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+@pytest.mark.parametrize(
+    ("times", "duration_s"),
+    [
+        ([0.2, 0.85, 1.5, 2.15, 2.8, 3.45], 3.62),
+        ([0.4, 1.1, 1.8, 2.15, 2.9, 3.6, 4.3], 4.7),
+        ([0.4, 1.0, 1.6, 2.8, 3.4, 4.0], 4.4),
+    ],
+    ids=["cut close to the first and last", "one hurried", "one skipped"],
+)
+def test_every_plain_chew_counts_and_no_other(times, duration_s, sign):
+    x = sign * pulses(times, duration_s)
+    x += np.random.default_rng(0).normal(0, 0.02, len(x)) + np.linspace(0, 0.5, len(x))
+    np.testing.assert_allclose(chew_hub.count_chews(x, 50), times, atol=0.06)
+
+
+@pytest.mark.parametrize("start_s", [10, 10.25, 10.5, 10.75])
+def test_a_short_bout_keeps_its_first_and_last_chew(oco, start_s):
+    x, truth = jaw([(False, start_s), (True, 4.5), (False, 10)])
+    result = oco(x, sampling_rate=50, top_k=1)
+    assert all(window["scores"] == {window["label"]: window["score"]} for window in result["windows"])
+    np.testing.assert_allclose([(e["start"] + e["end"]) / 2 for e in result["events"]], truth, atol=0.1)
+    assert set(labels(result)[np.floor(truth - 1.5).astype(int)]) == {"chewing"}
+
+
+def test_real_chews_are_counted_as_their_dips_show(data):
+    rng, cases = np.random.default_rng(0), with_dips(five_chews(data / "check-only", "bend", studied=False))
+    clean = [len(chew_hub.count_chews(x, 128)) / dips for x, dips in cases]
+    rough = [len(chew_hub.count_chews(roughened(rng, x), 50)) / dips for x, dips in cases]
+    assert np.abs(np.subtract(clean, 1)).mean() < 0.015
+    assert np.abs(np.subtract(rough, 1)).mean() < 0.025
 
 
 def test_count_chews_joins_channels_and_skips_gaps_and_pauses():
@@ -148,13 +188,19 @@ def test_a_gap_is_no_part_of_any_measure_and_a_long_one_ends_the_meal(oco):
     assert summary["chewing_rate_hz"] == pytest.approx(1.4, abs=0.05)
 
 
-def test_cutting_a_day_into_batches_changes_nothing(oco):
+@pytest.mark.parametrize(("rate", "batch_size"), [(50, 1), (50.003, 37)])
+def test_batch_size_moves_no_score(oco, rate, batch_size):
     rng = np.random.default_rng(0)
-    day = simulate_ocosense(rng, Wearer(0), script_day(rng, Wearer(0), 1800, meals=1))
-    whole, cut = oco(day), oco(day, batch_size=37)
+    gait = simulate_gait(rng, "walking", np.arange(12_000) > 6000)
+    meal = simulate_ocosense(rng, Wearer(0), script_free_meal(rng, Wearer(0), 120), gait)
+    x = {name: stream.data for name, stream in meal.streams.items()}
+    x["oco"][:, 1000:2000] = np.nan
+    whole, cut = oco(x, sampling_rate=rate), oco(x, sampling_rate=rate, batch_size=batch_size)
     assert len(whole["segments"]) == 1
     assert labels(whole).tolist() == labels(cut).tolist()
     assert whole["summary"] == cut["summary"]
+    for part in ("windows", "events"):
+        np.testing.assert_allclose(*([own["score"] for own in r[part]] for r in (whole, cut)), atol=3e-4)
 
 
 @given(st.integers(0, 10_000))
@@ -203,4 +249,4 @@ def test_real_sensors_that_it_never_saw(oco, data):
         assert np.mean(labels(oco(path))[20:100] == "chewing") > 0.9
     files = [list(loadmat(path).values())[-1] for path in data.glob("check-only/five-chews/bend_*.mat")]
     joined = oco([np.concatenate(list(file.flat)) for file in files], sampling_rate=128)
-    assert np.mean([chewing_share(result) for result in joined]) > 0.9
+    assert np.mean([chewing_share(result) for result in joined]) > 0.97

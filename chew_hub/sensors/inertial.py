@@ -123,6 +123,8 @@ class GravityCheck:
         for start_s in starts_s:
             block = stream.read_seconds(start_s, min(_BLOCK_S, stream.end_s - start_s))
             block = block[:, np.isfinite(block).any(0)]
+            # A channel that has died would be bridged into an offset.
+            block[(~np.isfinite(block)).sum(1) > block.shape[1] / 10] = 0
             bridge(block)
             rows = gravity_rows(block, stream.sampling_rate)
             self._moving += rows is not None

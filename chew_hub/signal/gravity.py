@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-# What 1 g reads as: in g, in m/s², and in mg or a 16-bit converter's counts.
-_ONE_G = np.array([1, 9.81, 1000, 2048, 4096, 8192, 16384])
+# What 1 g reads as: in g, m/s², mg, mm/s² and a 16-bit converter's counts.
+_ONE_G = np.array([1, 9.81, 1000, 9810, 2048, 4096, 8192, 16384])
 _WORKING_RATE, _SHORTEST_S = 20, 6
 _CENTRED, _STILL = 0.22, 0.02
 _SLOW_S, _TILT_LAG_S = 0.8, 3
@@ -26,6 +26,7 @@ class _Motion(NamedTuple):
     swing: float  # The fast part along its main direction, as a share of `size`.
     roundness: float  # The fast part's smallest direction over its largest.
     repetition: float  # The fast part's autocorrelation some strides later.
+    sway: float  # How much slower the fast part is across the vector than along it, if it bounces along it.
     crosses_zero: bool
 
 
@@ -72,8 +73,9 @@ def _is_gravity(motion: _Motion, has_gyroscope: bool) -> bool:
     if not (0.1 < motion.swing < 2.5 and motion.roundness > 0.13 and motion.stretch < 0.1 + motion.swing / 6):
         return False
     is_gait = motion.crosses_zero and motion.swing > 0.18 and motion.roundness > 0.21 and motion.tilt > 0.008
-    is_one_g = motion.swing < 0.7 and bool(((in_g > 0.95) & (in_g < 1.25)).any())
-    return has_gyroscope or (is_gait and (is_one_g or turns > 1.8 or motion.repetition > 0.52))
+    # Under a jogger's swing, the vector's size and direction say little.
+    is_walk = motion.swing < 0.7 and (motion.sway > 1.35 or bool(((in_g > 0.95) & (in_g < 1.25)).any()))
+    return has_gyroscope or (is_gait and (is_walk or turns > 1.8 or motion.repetition > 0.52))
 
 
 def _motion(x: np.ndarray, rate: float) -> _Motion:
@@ -91,8 +93,19 @@ def _motion(x: np.ndarray, rate: float) -> _Motion:
         swing=swings[-1] / size,
         roundness=swings[0] / swings[-1],
         repetition=_repetition(fast, rate),
+        sway=_sway(fast, directions, rate),
         crosses_zero=bool((x.mean(1) < 2 * x.std(1)).any()),
     )
+
+
+def _sway(fast: np.ndarray, directions: np.ndarray, rate: float) -> float:
+    """A body bounces with each step, and sways at half that pace."""
+    along = (fast * directions).sum(0)
+    across = fast - along * directions
+    shares = [
+        scipy.ndimage.gaussian_filter1d(x, 0.2 * rate).std() / (x.std() + 1e-300) for x in (across, along)
+    ]
+    return float(shares[0] / (shares[1] + 1e-9)) if along.std() > 1.3 * across.std() else 0.0
 
 
 def _repetition(fast: np.ndarray, rate: float) -> float:

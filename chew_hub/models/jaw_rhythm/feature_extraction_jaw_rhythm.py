@@ -20,8 +20,6 @@ _STEEPEST = 3.5
 # What resampling leaves of loud hum is rounding error, and it can be periodic. Noise this far down hides it.
 _DYNAMIC_RANGE = 3e-3
 _CUE_BANDS = (slice(1, 6), slice(6, 19), slice(19, 38), slice(38, 60))
-# About this share of the gait that was taken out of a channel is still in it.
-_GAIT_LEFT = 0.25
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,12 @@ class JawRhythmFeatureExtractor(WindowFeatureExtractor):
 
     With `imu` among its `sampling_rates`, it takes out of the jaw channels the gait that an IMU beside them
     feels, and refuses an IMU in their place. Without, it reads any channels as the jaw's.
+
+    Args:
+        gait_left: The share of the gait taken out of a channel that is presumed to be still in it. More gives
+            less false chewing during gait, and finds less true chewing.
+        keeps_to_context: Whether a window's first slope is 0, as it must be in an exported graph, which has
+            no sample before the context.
     """
 
     layout = JAW_AND_IMU_LAYOUT
@@ -45,10 +49,11 @@ class JawRhythmFeatureExtractor(WindowFeatureExtractor):
     windows_per_span = 512
     label_margin_s = 1.25
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, gait_left: float = 0.25, keeps_to_context: bool = False, **kwargs: Any) -> None:
         rates = {"oco": _RATE, "imu": _RATE}
         fixed: dict[str, Any] = {"sampling_rates": rates, "window_s": _WINDOW / _RATE, "hop_s": 1.0}
         super().__init__(**fixed | kwargs)
+        self.gait_left, self.keeps_to_context = gait_left, keeps_to_context
         if "imu" not in self.sampling_rates:
             self.layout = ANY_JAW_LAYOUT  # type: ignore[misc]
 
@@ -83,11 +88,13 @@ class JawRhythmFeatureExtractor(WindowFeatureExtractor):
     def extract(self, span: Span, device: torch.device) -> Features:
         excerpt = span.excerpts["oco"]
         around = _slopes(excerpt, device)
+        if self.keeps_to_context:
+            around = F.pad(around[..., 1:], (1, 0))
         live, floor = torch.as_tensor(excerpt.live).to(device), self._floor(span).to(device)
         if imu := span.excerpts.get("imu"):
             felt = _around(torch.as_tensor(imu.samples).to(device), imu.inside, "replicate")
             gait = gait_part(around, felt, _RATE)
-            around, floor = around - gait, floor + _GAIT_LEFT * _centre(gait).abs().mean(2)
+            around, floor = around - gait, floor + self.gait_left * _centre(gait).abs().mean(2)
 
         size = _centre(around).abs().mean(2, keepdim=True).clamp(min=1e-30)
         noise = (floor[..., None] / size).clamp(max=10).square()

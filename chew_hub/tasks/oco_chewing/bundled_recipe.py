@@ -96,6 +96,8 @@ class BundledOcoChewing:
             learning_rate=3e-3,
         )
         store_anchors(model, train, self.seed)
+        extractor.gait_left = 0.4  # People chew in far less of their walking than these scenes do.
+        extractor.keeps_to_context = True
         people = ((np.random.default_rng(seed), Wearer(seed)) for seed in seeds[self.wearers :])
         days = (
             simulate_ocosense(rng, wearer, script_day(rng, wearer, _DAY_S, meals=2)) for rng, wearer in people
