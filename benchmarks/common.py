@@ -3,7 +3,6 @@
 import gc
 import os
 import re
-import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -25,13 +24,24 @@ def data_folder() -> Path:
 
 
 def seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    """The median of as many runs as fit in a second, less the first if it was under 10 s."""
+    """The least processor time of as many runs as fit in a second. One that takes 10 s is not repeated."""
     times: list[float] = []
     while not times or (times[0] < 10 and sum(times[1:]) < 1):
-        start = time.perf_counter()
+        start = time.process_time()
         work(*arguments, **options)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:] or times)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def best_cpu_seconds(works: Mapping[str, Callable[[], Any]], rounds: int = 5) -> dict[str, float]:
+    """Each one's least processor time. They take turns, so that other work on the machine slows all alike."""
+    best = dict.fromkeys(works, float("inf"))
+    for _ in range(rounds):
+        for name, work in works.items():
+            start = time.process_time()
+            work()
+            best[name] = min(best[name], time.process_time() - start)
+    return best
 
 
 def megabytes_of(field: str, process: int | str = "self") -> float:

@@ -1,12 +1,10 @@
 """Scores of speech-eating on sources that were not trained on.
 
-python -m benchmarks.speech_eating_accuracy [checkpoint [DIR [SPLIT]] | cattle | methods]
+python -m benchmarks.speech_eating_accuracy [checkpoint [DIR [SPLIT]] | cattle]
 """
 
-import copy
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import Any
 
@@ -21,13 +19,12 @@ from chew_hub.decoding.mouth_sounds import find_chew_sounds
 from chew_hub.metrics.cer import CharacterErrorRate
 from chew_hub.metrics.event_f1 import metronome
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
+from chew_hub.models.speech.recogniser import RECOGNISER
 from chew_hub.recording import Interval
 from chew_hub.result import CHEW
 from chew_hub.simulation.clips import Clip, levelled
 from chew_hub.simulation.noise import add_at, coloured, white
-from chew_hub.task import pipeline_for
-from chew_hub.tasks.speech_eating.head_recipe import RECOGNISER, HeadRecipe
-from chew_hub.tasks.speech_eating.paper_recipe import METHODS, JointCtcRecipe
+from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe
 from chew_hub.tasks.speech_eating.scoring import SpeechRecipe, hear_clips, reference_of
 from chew_hub.training.chew_detector.sources import open_sources, table_of
 from chew_hub.training.folds import cross_validate
@@ -148,24 +145,7 @@ def cattle() -> None:
     row("one chew every 0.8 s", beats["any_label_f1"], beats["timing_error_s"], *beats["f1"].values())
 
 
-def methods() -> None:
-    """Stage one is trained once, as A1, and the C methods go on from it."""
-    study = chew_hub.load_dataset("open-sounds", data_dir=data_folder() / "open")["train"]
-    study = study.filter(lambda split: split != "test", input_columns="condition")
-    recipe = JointCtcRecipe(encoder=RECOGNISER, epochs=2, clips=75, batch_size=1, validation_share=0.05)
-    extractor, scenes = SpeechEatingFeatureExtractor(), spliced(held_out())
-    corpus = Corpus.of(study, extractor)
-    train, validation = recipe.split(corpus)
-    reached: dict[tuple[str, ...], Any] = {(): recipe.new_model(corpus)}
-    row("Method", "CER", "Chew F1", "Swallow F1")
-    for name, stages in METHODS.items():
-        model = reached[stages] = copy.deepcopy(reached[stages[:-1]])
-        with redirect_stdout(sys.stderr):
-            recipe.fit(model, train, validation, stages, len(stages) - 1)
-        event_row(name, RULES.score(*hear_clips(pipeline_for(model, extractor), scenes, beam_size=100)))
-
-
 if __name__ == "__main__":
     command, *arguments = sys.argv[1:] or ["checkpoint"]
-    commands: dict[str, Any] = {"checkpoint": checkpoint, "cattle": cattle, "methods": methods}
+    commands: dict[str, Any] = {"checkpoint": checkpoint, "cattle": cattle}
     commands[command](*arguments)

@@ -19,6 +19,7 @@ with without_collection():
     from chew_hub.readers import read
     from chew_hub.recording import Interval, Recording, Stream
     from chew_hub.signal.wavelets import scalogram
+    from chew_hub.task import checkpoint
 
 if TYPE_CHECKING:
     from datasets import DatasetDict
@@ -28,6 +29,7 @@ __all__ = [
     "Interval",
     "Recording",
     "Stream",
+    "checkpoint",
     "count_chews",
     "load_dataset",
     "pipeline",

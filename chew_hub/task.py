@@ -16,6 +16,13 @@ from chew_hub.result import Result, Stretch
 CHECKPOINTS = Path(__file__).parent / "checkpoints"
 
 
+def checkpoint(name: str) -> Path:
+    """The folder of a bundled checkpoint: a task's default by the task's name, or `speech-eating-ctc`."""
+    if name not in (names := sorted(path.parent.name for path in CHECKPOINTS.glob("*/config.json"))):
+        raise ValueError(f"no bundled checkpoint is called {name!r}; there are {', '.join(names)}")
+    return CHECKPOINTS / name
+
+
 class Demo(NamedTuple):
     """A simulated recording, its result, and rows of a name, what was measured and the truth."""
 

@@ -8,7 +8,7 @@ from scipy.signal import butter, sosfiltfilt
 from transformers import AutoConfig, AutoFeatureExtractor, AutoModel
 
 import chew_hub
-from chew_hub.models import MODELS, ChompConfig, ChompFeatureExtractor, ChompForChewingSide, JointCtcConfig
+from chew_hub.models import MODELS, ChompConfig, ChompFeatureExtractor, ChompForChewingSide
 from chew_hub.simulation import (
     Wearer,
     script_take,
@@ -57,7 +57,12 @@ def test_the_contract(config_class, model_class, extractor_class, earbuds, tmp_p
         "oco": simulate_ocosense(rng, Wearer(0), script_take(rng, Wearer(0), "left", "apple", 12)),
         "watch": simulate_watch_and_glasses(rng, Wearer(0), [("Soup", 28)]),
     }[next(iter(extractor_class.layout))]
-    config = config_class(encoder=TINY_ENCODER) if config_class is JointCtcConfig else config_class()
+    tiny = {"joint_ctc": {}, "frozen_ctc": {"state_width": 32, "event_layers": [0]}}.get(
+        config_class.model_type
+    )
+    config = (
+        config_class() if tiny is None else config_class(encoder=TINY_ENCODER | {"vocab_size": 4}, **tiny)
+    )
     model, extractor = model_class(config), extractor_class()
     batch = extractor(recording)
     if "audio" in extractor.layout:

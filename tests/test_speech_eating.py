@@ -105,6 +105,7 @@ def test_beam_search_and_plain_float32_give_the_greedy_words(pipe, sentences, mo
     greedy = pipe(sentences[0][0], sampling_rate=RATE)
     assert pipe(sentences[0][0], sampling_rate=RATE, beam_size=100)["text"] == greedy["text"] != ""
     monkeypatch.setattr(encoder, "has_fast_bfloat16", lambda device: False)
+    monkeypatch.setattr(encoder, "runs_in_integers", lambda model: False)
     assert pipe({"array": sentences[0][0], "sampling_rate": RATE})["text"] == greedy["text"]
 
 

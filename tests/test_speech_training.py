@@ -130,7 +130,7 @@ def test_the_two_optimisers_match_torchs_own_and_anneal_as_in_the_paper():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_trains_all_but_the_feature_extractor(study, encoder, method):
-    model, _ = JointCtcRecipe(method, encoder, epochs=1, clips=2, batch_size=2).train(study)
+    model, _ = JointCtcRecipe(method, encoder, epochs=1, clips=2, batch_size=2, settings="paper").train(study)
     before, after = AutoModel.from_pretrained(encoder).state_dict(), model.encoder.state_dict()
     assert {name.split(".")[0] for name in after if not after[name].equal(before[name])} == {
         "feature_projection",
@@ -157,7 +157,9 @@ def test_the_joint_model_learns_when_events_happen_from_their_order_alone(tmp_pa
             (tmp_path / f"P{person}").mkdir(exist_ok=True)
             soundfile.write(tmp_path / f"P{person}" / f"{take}.wav", sound, RATE)
             (tmp_path / f"P{person}" / f"{take}.txt").write_text("".join(lines))
-    recipe = JointCtcRecipe("A2", encoder, epochs=3, clips=300, batch_size=4, encoder_learning_rate=1e-3)
+    recipe = JointCtcRecipe(
+        "A2", encoder, epochs=3, clips=300, batch_size=4, encoder_learning_rate=1e-3, settings="paper"
+    )
     scores = cross_validate(chew_hub.load_dataset("audio", data_dir=tmp_path)["train"], recipe, first=1)
     assert min(scores["pooled"]["f1"].values()) > 0.8
 
@@ -165,6 +167,7 @@ def test_the_joint_model_learns_when_events_happen_from_their_order_alone(tmp_pa
 def test_the_joint_model_decodes_its_own_tokens_in_japanese(data, encoder, tmp_path, monkeypatch):
     folder = data / "open" / "common-voice-ja"
     settings = ["--set", "method=A1", "--set", f"encoder={encoder}", "--set", "epochs=1", "--set", "clips=2"]
+    settings += ["--set", "settings=paper"]
     assert (
         main(
             [

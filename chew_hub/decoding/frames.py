@@ -16,7 +16,7 @@ class Frames(NamedTuple):
     speech: np.ndarray  # Its probability.
     absent: np.ndarray  # Whether the frame had no samples,
     flat: np.ndarray  # or only equal ones.
-    tokens: np.ndarray  # Of the likeliest path through the text.
+    tokens: np.ndarray  # Of the likeliest path through the text; or as objects, blanks and whole words.
     token_scores: np.ndarray
 
     def part(self, first: int, last: int | None = None) -> "Frames":

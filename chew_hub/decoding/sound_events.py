@@ -116,6 +116,10 @@ def _words(
     tokens: np.ndarray, scores: np.ndarray, settings: SoundSettings
 ) -> list[tuple[int, int, float, str]]:
     """Each word's frames, score and text. Where a language has no spaces, pauses part the words."""
+    if tokens.dtype == object:
+        return [
+            (a, b, scores[a:b].max(), tokens[a]) for a, b in runs(tokens) if tokens[a] != settings.blank_id
+        ]
     words: list[list[tuple[int, int, str]]] = [[]]
     for first, last in runs(tokens):
         character = settings.vocabulary[tokens[first]]

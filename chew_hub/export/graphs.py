@@ -12,6 +12,7 @@ from chew_hub.decoding.frames import FRAME, FRAME_RATE
 from chew_hub.export.resampler import Resampler
 from chew_hub.models.feature_extraction import Span
 from chew_hub.models.speech.encoder import encoder_input
+from chew_hub.models.speech.transcriber import Transcriber
 from chew_hub.recording import Recording, Stream
 
 
@@ -67,9 +68,9 @@ class SpeechGraph(nn.Module):
         mixed = self.resampler(audio.sum(0, keepdim=True))[0]
         samples = self.extractor.high_passed(F.pad(mixed - mixed[:1], (0, self.frames * FRAME - len(mixed))))
         heard, text = self.model.heard(self.model(samples[None]).logits[0]), []
-        if self.transcribe and (recogniser := getattr(self.model, "recogniser", None)):
+        if self.transcribe and isinstance(self.model, Transcriber):
             # A graph cannot skip sound, so it hears it all, and is silenced where there is no speech.
-            spoken = recogniser(encoder_input(samples[None])).logits[0].log_softmax(1)
+            spoken = self.model.recogniser(encoder_input(samples[None])).logits[0].log_softmax(1)
             text = [torch.where(self.model.near_speech(heard.speech)[:, None], spoken, heard.text)]
         elif self.transcribe:
             text = [heard.text]

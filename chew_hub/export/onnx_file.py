@@ -69,6 +69,8 @@ def export_onnx(
     if not is_speech and extractor.for_wearer([recording]) is not extractor:
         raise ValueError("this model standardises by wearer, which one window cannot; calibrate it first")
     model = copy.deepcopy(pipe.model).cpu().float().eval()
+    if transcribe and getattr(config, "has_whisper", False):
+        raise ValueError("Whisper cannot be part of this graph; export without transcribing")
     if is_speech and transcribe and hasattr(model, "fetch_recogniser"):
         transcribe = model.fetch_recogniser() is not None
     graph: Any = (

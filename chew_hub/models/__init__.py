@@ -23,6 +23,7 @@ from chew_hub.models.ear_contrast import (
     EarContrastForChewingSide,
 )
 from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
+from chew_hub.models.frozen_ctc import FrozenCtcConfig, FrozenCtcForSpeechEating
 from chew_hub.models.jaw_rhythm import JawRhythmConfig, JawRhythmFeatureExtractor, JawRhythmForChewing
 from chew_hub.models.joint_ctc import JointCtcConfig, JointCtcForSpeechEating
 from chew_hub.models.oco_net import OcoNetConfig, OcoNetFeatureExtractor, OcoNetForChewing
@@ -38,6 +39,7 @@ MODELS = (
     (WristNetConfig, WristNetForCuisine, WristNetFeatureExtractor),
     (CuisineSenseConfig, CuisineSenseForCuisine, CuisineSenseFeatureExtractor),
     (EventHeadConfig, EventHeadForSpeechEating, SpeechEatingFeatureExtractor),
+    (FrozenCtcConfig, FrozenCtcForSpeechEating, SpeechEatingFeatureExtractor),
     (JointCtcConfig, JointCtcForSpeechEating, SpeechEatingFeatureExtractor),
 )
 

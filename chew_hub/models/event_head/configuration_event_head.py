@@ -1,14 +1,13 @@
 from typing import Any
 
 from chew_hub.models.chew_detector.network import NetworkShape
-from chew_hub.models.speech import SpeechEatingConfig
+from chew_hub.models.speech.recogniser import RecogniserConfig
 
 
-class EventHeadConfig(SpeechEatingConfig):
-    """The recogniser's weights are in the checkpoint if `encoder` is set, and fetched on first use if not.
+class EventHeadConfig(RecogniserConfig):
+    """A small head on the sound's spectrum, beside a recogniser.
 
     Args:
-        recogniser, recogniser_revision: The Hub name of a wav2vec2 CTC model, or "" for none.
         bands, top_hz, nearby, width, dilations: The `NetworkShape`.
         hears_chewing: Whether the network also says where there is chewing. Chews then count only there.
         chewing_offset, chewing_span_s: Added to each frame's log-odds of chewing; and the time that those
@@ -23,8 +22,6 @@ class EventHeadConfig(SpeechEatingConfig):
     )
     context_s = 4.0
 
-    recogniser: str = ""
-    recogniser_revision: str = "main"
     bands: int = 40
     top_hz: float = 7400.0
     nearby: int = 75

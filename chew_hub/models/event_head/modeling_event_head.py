@@ -1,27 +1,24 @@
-import os
 from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from transformers import AutoModelForCTC, AutoTokenizer
 
-from chew_hub.decoding.frames import FRAME, FRAME_RATE, RATE
+from chew_hub.decoding.frames import FRAME_RATE, RATE
 from chew_hub.models.chew_detector.detector import DetectorLayers, chewing_around, chewing_evidence
 from chew_hub.models.event_head.configuration_event_head import EventHeadConfig
-from chew_hub.models.speech import Heard, SpeechEatingModel
-from chew_hub.models.speech.encoder import encoder_config, run_fast
+from chew_hub.models.speech import Heard
 from chew_hub.models.speech.modeling import FrameOutput, ctc_loss
+from chew_hub.models.speech.transcriber import Transcriber
 from chew_hub.result import CHEW, CHEW_PLACES, SWALLOW
-from chew_hub.signal.gaps import true_runs
 
 # Frames of sound that the recogniser hears on both sides of speech.
 _LEAD = 20
 _NEVER = -60.0  # A log-probability.
 
 
-class EventHeadForSpeechEating(SpeechEatingModel, DetectorLayers):
+class EventHeadForSpeechEating(Transcriber, DetectorLayers):
     """Scores chews, swallows and speech every 20 ms, and hands the speech to a recogniser."""
 
     config_class = EventHeadConfig
@@ -31,7 +28,6 @@ class EventHeadForSpeechEating(SpeechEatingModel, DetectorLayers):
     def __init__(self, config: EventHeadConfig) -> None:
         super().__init__(config)
         self.add_detector(config.shape, RATE, config.num_labels, config.hears_chewing)
-        self.recogniser: Any = config.encoder and AutoModelForCTC.from_config(encoder_config(config.encoder))
         self.post_init()
 
     def with_labels(self, labels: Collection[str]) -> Self:
@@ -42,40 +38,6 @@ class EventHeadForSpeechEating(SpeechEatingModel, DetectorLayers):
             {name: values[rows] for name, values in self.events.state_dict().items()}
         )
         return model
-
-    def use_recogniser(self, name: str, revision: str = "main") -> None:
-        """Transcribes with another wav2vec2 CTC model, such as one for another language."""
-        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
-        spelt = dict.fromkeys(tokenizer.all_special_tokens, "") | {tokenizer.word_delimiter_token: " "}
-        tokens = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-        self.recogniser, self.config.encoder = None, None
-        self.config.update(
-            {"recogniser": name, "recogniser_revision": revision, "blank_id": tokenizer.pad_token_id}
-        )
-        self.config.vocabulary = [spelt.get(token, token) for token in tokens]
-
-    def fetch_recogniser(self) -> Any:
-        if self.recogniser is None and self.config.recogniser:
-            with torch.inference_mode(False), torch.random.fork_rng([]):
-                self.recogniser = AutoModelForCTC.from_pretrained(
-                    self.config.recogniser,
-                    revision=self.config.recogniser_revision,
-                    mask_time_prob=0.0,
-                    use_safetensors=True,
-                ).to(self.device)
-            self.config.encoder = self.recogniser.config.to_diff_dict()
-        return self.recogniser
-
-    def save_pretrained(
-        self, folder: str | os.PathLike[str], with_recogniser: bool = True, **kwargs: Any
-    ) -> None:
-        """Writes the recogniser too, so that the checkpoint needs no network, unless told not to."""
-        if with_recogniser:
-            self.fetch_recogniser()
-            kwargs.pop("state_dict", None)  # Trainer's copy is from before the fetch.
-        else:
-            self.recogniser, self.config.encoder = None, None
-        super().save_pretrained(folder, **kwargs)
 
     def forward(
         self,
@@ -144,8 +106,4 @@ class EventHeadForSpeechEating(SpeechEatingModel, DetectorLayers):
         wanted = np.zeros(len(heard.speech), bool)
         if transcribed:
             wanted[transcribed] = self.near_speech(heard.speech)[transcribed].cpu().numpy()
-        for first, last in true_runs(wanted):
-            if last - first > _LEAD and (recogniser := self.fetch_recogniser()):
-                spoken = run_fast(recogniser, samples[first * FRAME : last * FRAME])
-                heard.text[first:last, : spoken.shape[1]] = spoken.log_softmax(1)
-        return heard
+        return self.transcribed(heard, samples, wanted, _LEAD)

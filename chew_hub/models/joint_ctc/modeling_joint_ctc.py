@@ -2,13 +2,13 @@ from typing import Any, Self
 
 import torch
 from torch import nn
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel
 
 from chew_hub.decoding.frames import FRAME
 from chew_hub.models.joint_ctc.configuration_joint_ctc import JointCtcConfig
 from chew_hub.models.speech import Heard, SpeechEatingModel
-from chew_hub.models.speech.encoder import encoder_config, encoder_input, run_fast
-from chew_hub.models.speech.modeling import FrameOutput, ctc_loss
+from chew_hub.models.speech.encoder import check_encoder, encoder_config, hidden_states, run_fast
+from chew_hub.models.speech.modeling import FrameOutput, ctc_loss, heard_jointly
 
 
 class JointCtcForSpeechEating(SpeechEatingModel):
@@ -28,11 +28,16 @@ class JointCtcForSpeechEating(SpeechEatingModel):
             width = config.head_width
         self.head = nn.Sequential(*layers, nn.Linear(width, len(config.vocabulary) + config.num_labels))
         self.post_init()
-        self.encoder.freeze_feature_encoder()
+        self.freeze_convolutions()
+
+    def freeze_convolutions(self) -> None:
+        """The paper never trains the encoder's first seven layers."""
+        self.encoder.feature_extractor.requires_grad_(False).eval()
 
     @classmethod
     def from_encoder(cls, name: str, **settings: Any) -> Self:
-        """A new head on a pretrained wav2vec2 encoder. `settings` go into the config."""
+        """A new head on a pretrained wav2vec2, WavLM or HuBERT encoder. `settings` go into the config."""
+        check_encoder(AutoConfig.from_pretrained(name), name)
         # The paper augments the waveform, and neither masks frames nor drops layers.
         encoder = AutoModel.from_pretrained(name, mask_time_prob=0.0, layerdrop=0.0, use_safetensors=True)
         return cls(JointCtcConfig(encoder=encoder.config.to_diff_dict(), **settings), encoder)
@@ -45,13 +50,8 @@ class JointCtcForSpeechEating(SpeechEatingModel):
         frame_labels: torch.Tensor | None = None,
     ) -> FrameOutput:
         """`logits` are log-probabilities of the vocabulary, then of the events. Times are not used."""
-        self.encoder.freeze_feature_encoder()  # Loading a checkpoint thaws it.
-        values, mask = encoder_input(input_values, lengths), None
-        # Encoders with group normalisation were trained without a mask.
-        if lengths is not None and self.encoder.config.feat_extract_norm == "layer":
-            padding = values.shape[1] - input_values.shape[1]
-            mask = (torch.arange(values.shape[1], device=values.device) < lengths[:, None] + padding).long()
-        hidden = self.encoder(values, attention_mask=mask)[0]
+        self.freeze_convolutions()  # Loading a checkpoint thaws them.
+        hidden = hidden_states(self.encoder, input_values, (), lengths)[:, :, 0]
         frames = torch.arange(hidden.shape[1], device=hidden.device).expand(len(hidden), -1)
         is_sound = frames >= 0 if lengths is None else frames < lengths[:, None] // FRAME
         scored = self.head(hidden[is_sound]).float().log_softmax(1)
@@ -68,8 +68,4 @@ class JointCtcForSpeechEating(SpeechEatingModel):
         return self.heard(self.head(run_fast(self.encoder, samples).to(self.dtype)).float())
 
     def heard(self, logits: torch.Tensor) -> Heard:
-        characters, events = logits.softmax(1).split([len(self.config.vocabulary), self.config.num_labels], 1)
-        blank, text, no_event = self.config.blank_id, characters.clone(), characters.sum(1, keepdim=True)
-        text[:, blank] += events.sum(1)
-        speech = no_event[:, 0] - characters[:, blank]
-        return Heard(torch.cat([no_event, events], 1), speech, text.clamp(min=1e-30).log())
+        return heard_jointly(logits, self.config)

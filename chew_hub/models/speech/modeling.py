@@ -8,9 +8,18 @@ from transformers.utils import ModelOutput
 
 from chew_hub.decoding.frames import FRAME
 from chew_hub.models.base import ChewHubModel
+from chew_hub.models.speech.configuration import SpeechEatingConfig
 from chew_hub.processors import off_mps
 
 PADDING = -100
+
+
+class Word(NamedTuple):
+    """A whole word, from frame `first` up to frame `last`."""
+
+    first: int
+    last: int
+    text: str
 
 
 class Heard(NamedTuple):
@@ -19,6 +28,7 @@ class Heard(NamedTuple):
     events: torch.Tensor  # (frames, 1 + labels) probabilities; the first is no event
     speech: torch.Tensor  # (frames,) probability
     text: torch.Tensor  # (frames, vocabulary) log-probabilities
+    words: list[Word] | None = None  # In place of `text`, from a recogniser that gives whole words
 
 
 @dataclass
@@ -63,6 +73,15 @@ class SpeechEatingModel(ChewHubModel):
     def listen(self, samples: torch.Tensor, transcribed: slice | None) -> Heard:
         """Text is needed for the frames `transcribed` only, or with None for no frame."""
         raise NotImplementedError
+
+
+def heard_jointly(logits: torch.Tensor, config: SpeechEatingConfig) -> Heard:
+    """What one clip's scores of the vocabulary, then of the events, say."""
+    characters, events = logits.softmax(1).split([len(config.vocabulary), config.num_labels], 1)
+    blank, text, no_event = config.blank_id, characters.clone(), characters.sum(1, keepdim=True)
+    text[:, blank] += events.sum(1)
+    speech = no_event[:, 0] - characters[:, blank]
+    return Heard(torch.cat([no_event, events], 1), speech, text.clamp(min=1e-30).log())
 
 
 def ctc_loss(

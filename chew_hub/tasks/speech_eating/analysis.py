@@ -1,6 +1,7 @@
 """Words, chews and swallows, from frames of sound."""
 
 import copy
+import os
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import torch
 
 from chew_hub.decoding.frames import FRAME, FRAME_RATE, Frames
 from chew_hub.decoding.sound_events import decode_frames
+from chew_hub.models.speech.transcriber import Transcriber
+from chew_hub.models.speech.whisper import sentence
 from chew_hub.pipelines.analysis import Analysis
 from chew_hub.recording import Recording
 from chew_hub.result import (
@@ -35,13 +38,21 @@ class SpeechEatingAnalysis(Analysis):
 
     def __init__(
         self,
+        task: str,
+        model: Any,
         *args: Any,
         transcribe: bool = True,
         beam_size: int = 1,
         chunk_s: float | None = None,
+        recogniser: str = "",
+        language: str = "",
         **kwargs: Any,
     ) -> None:
-        super().__init__(*args, **kwargs)
+        if transcribe and (recogniser or language):
+            if not isinstance(model, Transcriber):
+                raise ValueError("a joint model transcribes by itself, and takes no recogniser or language")
+            model = model.with_recogniser(os.fspath(recogniser), language)
+        super().__init__(task, model, *args, **kwargs)
         if chunk_s is None:
             chunk_s = _LIVE_CHUNK_S if self.is_live else _CHUNK_S
         self.scorer = FrameScorer(self.model, self.extractor, transcribe, beam_size, chunk_s)
@@ -131,6 +142,9 @@ class SpeechEatingAnalysis(Analysis):
     def push(self, recording: Recording, reached_s: float | None) -> Result:
         result = super().push(recording, reached_s)
         if self.scorer.transcribe:
-            space = " " if " " in self.config.vocabulary else ""
-            result["text"] = space.join(event["text"] for event in result["events"] if "text" in event)
+            words = [event["text"] for event in result["events"] if "text" in event]
+            if getattr(self.config, "has_whisper", False):
+                result["text"] = sentence(words)
+            else:
+                result["text"] = (" " if " " in self.config.vocabulary else "").join(words)
         return result

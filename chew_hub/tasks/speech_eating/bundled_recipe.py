@@ -5,9 +5,9 @@ from pathlib import Path
 
 from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
+from chew_hub.models.speech.recogniser import RECOGNISER, RECOGNISER_REVISION
 from chew_hub.result import SWALLOW
 from chew_hub.simulation.sounds import CREDIT
-from chew_hub.tasks.speech_eating.head_recipe import RECOGNISER, RECOGNISER_REVISION
 from chew_hub.training.chew_detector.rounds import SHAPE, train_detector
 from chew_hub.training.chew_detector.sources import PROMPTS_CREDIT, open_sources, prompt_sources
 

@@ -73,8 +73,13 @@ class FrameScorer:
             events = events * torch.nn.functional.one_hot(
                 beam_path(events.log(), 0, self.beam_size), events.shape[1]
             )
+        tokens: np.ndarray | torch.Tensor
         tokens, scores = torch.full((last - first,), config.blank_id), torch.ones(last - first)
-        if self.transcribe:
+        if heard.words is not None:
+            tokens, scores = np.full(last - first, config.blank_id, object), heard.speech.cpu()
+            for word in heard.words:
+                tokens[word.first : word.last] = word.text
+        elif self.transcribe:
             text = heard.text.cpu()
             tokens = (
                 text.argmax(1) if self.beam_size == 1 else beam_path(text, config.blank_id, self.beam_size)
@@ -88,7 +93,9 @@ class FrameScorer:
         blank, both = self.model.config.blank_id, (early, late)
         for_events = _quietest([frames.events.sum(1) for frames in both])
         for_text = _quietest(
-            [np.where(frames.tokens == blank, 1 - frames.token_scores, 1) for frames in both]
+            [1.0 * (early.tokens != late.tokens)]  # Whole words leave no pause, so join where both agree.
+            if early.tokens.dtype == object
+            else [np.where(frames.tokens == blank, 1 - frames.token_scores, 1) for frames in both]
         )
         seams = [for_text if name.startswith("token") else for_events for name in Frames._fields]
         return Frames._make(

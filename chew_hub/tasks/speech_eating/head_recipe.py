@@ -7,6 +7,7 @@ from transformers import set_seed
 
 from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
+from chew_hub.models.speech.recogniser import RECOGNISER, RECOGNISER_REVISION
 from chew_hub.result import SWALLOW
 from chew_hub.task import CHECKPOINTS
 from chew_hub.tasks.speech_eating.scoring import SpeechRecipe
@@ -14,8 +15,6 @@ from chew_hub.training.speech.corpus import Corpus
 from chew_hub.training.speech.examples import Examples
 from chew_hub.training.speech.head import Excerpts, fit_head
 from chew_hub.training.studies import sources_of
-
-RECOGNISER, RECOGNISER_REVISION = "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class HeadRecipe(SpeechRecipe):
     clips: int = 1600
     learning_rate: float = 1e-3
     seed: int = 0
+    language: str = ""
 
     def train(self, study: datasets.Dataset) -> tuple[EventHeadForSpeechEating, SpeechEatingFeatureExtractor]:
         if self.labels not in ("strong", "weak"):
@@ -60,6 +60,8 @@ class HeadRecipe(SpeechRecipe):
         model.config.transcribe_above *= bool(corpus.speech)
         if self.recogniser:
             model.use_recogniser(
-                self.recogniser, RECOGNISER_REVISION if self.recogniser == RECOGNISER else "main"
+                self.recogniser,
+                RECOGNISER_REVISION if self.recogniser == RECOGNISER else "main",
+                self.language,
             )
         return model, extractor

@@ -1,22 +1,26 @@
 """The speech-and-eating paper's seven training methods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import datasets
 import numpy as np
+from datasets.fingerprint import get_temporary_cache_files_directory
 from numpy.random import Generator
-from transformers import set_seed
+from transformers import AutoConfig, set_seed
 
+from chew_hub.models.frozen_ctc import FrozenCtcForSpeechEating
 from chew_hub.models.joint_ctc import JointCtcForSpeechEating
-from chew_hub.models.speech import SpeechEatingFeatureExtractor
+from chew_hub.models.speech import SpeechEatingFeatureExtractor, SpeechEatingModel
 from chew_hub.models.speech.encoder import has_fast_bfloat16
+from chew_hub.models.speech.recogniser import RECOGNISER, RECOGNISER_REVISION
 from chew_hub.result import CHEW, SWALLOW
 from chew_hub.simulation.clips import Clip
 from chew_hub.tasks.speech_eating.scoring import SpeechRecipe
 from chew_hub.training.speech.corpus import Corpus
 from chew_hub.training.speech.examples import Examples, FreshExamples, collate
+from chew_hub.training.speech.frozen import CachedExamples, StateCache, VariedSources, fit_heads
 from chew_hub.training.speech.optimiser import Annealing, HeadAndEncoder
 from chew_hub.training.speech.segments import CLIP_S, Sources, augmented
 from chew_hub.training.studies import split_by_group
@@ -56,51 +60,136 @@ def stage_examples(
     return Examples(draw, count or sum(sizes[name] for name in needed), config, seed)
 
 
+# What each of the recipe's `settings` fills in. The paper gives no number of epochs and no batch size.
+SETTINGS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "encoder": "facebook/wav2vec2-large-xlsr-53",
+        "epochs": 30,
+        "batch_size": 8,
+        "head_learning_rate": 1.0,
+        "beam_size": 100,
+    },
+    "frozen": {
+        "encoder": RECOGNISER,
+        "epochs": 20,
+        "batch_size": 4,
+        "clips": 1200,
+        "head_learning_rate": 3e-3,
+        "beam_size": 1,
+    },
+}
+_STARTS = {"joint_ctc": "paper", "frozen_ctc": "frozen"}
+
+
 @dataclass(frozen=True)
 class JointCtcRecipe(SpeechRecipe):
-    """The defaults are the paper's, which gives no number of epochs and no batch size.
+    """One CTC model, trained on the order of characters and events. What is left empty follows `settings`.
 
-    `clips` is the examples in an epoch, by default as many as the study has utterances and segments.
-    `events` are by default the study's own, with left, right and front as chews.
+    Args:
+        settings: `paper` trains the whole encoder, and is the default on a GPU. `frozen` trains two small
+            heads on the encoder's cached states, and is the default on a CPU.
+        events: By default the study's own, with left, right and front as chews.
+        clips: The examples in an epoch. With `paper`, as many as the study has utterances and segments.
+        encoder_learning_rate, validation_share: For `paper` only.
+        cache: For `frozen` only: a folder that keeps the states for other runs. By default a temporary one.
+        start: A joint checkpoint to go on from, in place of new heads on `encoder`.
     """
 
     method: str = "C3"
-    encoder: str = "facebook/wav2vec2-large-xlsr-53"
+    encoder: str = ""
     events: tuple[str, ...] = ()
-    epochs: int = 30
+    epochs: int = 0
     clips: int = 0
-    batch_size: int = 8
-    head_learning_rate: float = 1.0
+    batch_size: int = 0
+    head_learning_rate: float = 0.0
     encoder_learning_rate: float = 1e-4
     validation_share: float = 0.1
-    beam_size: int = 100
+    beam_size: int = 0
     seed: int = 0
+    settings: str = ""
+    cache: str = ""
+    start: str = ""
 
-    def decoding(self) -> dict[str, Any]:
-        return {"beam_size": self.beam_size}
-
-    def train(self, study: datasets.Dataset) -> tuple[JointCtcForSpeechEating, SpeechEatingFeatureExtractor]:
+    def filled(self) -> Self:
+        """With every setting given."""
+        settings = self.settings or ("frozen" if processes().device.type == "cpu" else "paper")
+        if self.start:
+            kind = AutoConfig.from_pretrained(self.start).model_type
+            if kind not in _STARTS:
+                raise ValueError(f"this recipe goes on from a {' or '.join(_STARTS)} checkpoint, not {kind}")
+            if self.settings not in ("", settings := _STARTS[kind]):
+                raise ValueError(f"a {kind} checkpoint needs settings={settings}")
+        if settings not in SETTINGS:
+            raise ValueError(f"settings must be {' or '.join(SETTINGS)}, not {settings!r}")
         if self.method.upper() not in METHODS:
             raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        extractor = SpeechEatingFeatureExtractor()
+        given = {name: getattr(self, name) or value for name, value in SETTINGS[settings].items()}
+        return replace(self, settings=settings, method=self.method.upper(), **given)
+
+    def decoding(self) -> dict[str, Any]:
+        return {"beam_size": self.filled().beam_size}
+
+    def train(self, study: datasets.Dataset) -> tuple[SpeechEatingModel, SpeechEatingFeatureExtractor]:
+        recipe, extractor = self.filled(), SpeechEatingFeatureExtractor()
         corpus = Corpus.of(study, extractor, self.events or None)
-        train, validation = self.split(corpus)
-        stages = METHODS[self.method.upper()]
-        for data in stages:  # Better to find data lacking now than after the first stage.
-            stage_examples(train, data, None)
-        model = self.new_model(corpus)
-        encoder = Path(self.encoder).name  # A card must not give away a folder's path.
-        model.config.trained_on = f"{self.describe(study)}; method {self.method.upper()} on {encoder}"
-        for stage in range(len(stages)):
-            self.fit(model, train, validation, stages, stage)
+        labels = list(self.events or corpus.events or (CHEW, SWALLOW))
+        set_seed(self.seed)
+        model = (recipe._frozen if recipe.settings == "frozen" else recipe._thawed)(corpus, labels)
+        # A card must not give away a folder's path.
+        origin = (
+            f"; before that, {model.config.trained_on}" if self.start else f" on {Path(recipe.encoder).name}"
+        )
+        model.config.trained_on = f"{self.describe(study)}; method {recipe.method}{origin}"
         return model, extractor
 
-    def new_model(self, corpus: Corpus) -> JointCtcForSpeechEating:
-        set_seed(self.seed)
-        events = self.events or corpus.events or (CHEW, SWALLOW)
-        return JointCtcForSpeechEating.from_encoder(
-            self.encoder, vocabulary=corpus.vocabulary, id2label=dict(enumerate(events))
-        )
+    def _stages(self, sources: Sources) -> tuple[str, ...]:
+        for data in METHODS[self.method]:  # Better to find data lacking now than after the first stage.
+            stage_examples(sources, data, None)
+        return METHODS[self.method]
+
+    def _thawed(self, corpus: Corpus, labels: list[str]) -> SpeechEatingModel:
+        train, validation = self.split(corpus)
+        stages = self._stages(train)
+        if self.start:
+            model = JointCtcForSpeechEating.from_pretrained(self.start).with_labels(labels)
+            if unknown := "".join(sorted({*corpus.vocabulary} - {*model.config.vocabulary})):
+                raise ValueError(f"the transcripts have characters that the checkpoint lacks: {unknown!r}")
+        else:
+            model = JointCtcForSpeechEating.from_encoder(
+                self.encoder, vocabulary=corpus.vocabulary, id2label=dict(enumerate(labels))
+            )
+        for stage in range(len(stages)):
+            self.fit(model, train, validation, stages, stage)
+        return model
+
+    def _frozen(self, corpus: Corpus, labels: list[str]) -> SpeechEatingModel:
+        sources = VariedSources(corpus.speech, corpus.eating, [c for c in corpus.clips if not c.tokens])
+        stages = self._stages(sources)
+        if self.start:
+            model = FrozenCtcForSpeechEating.from_pretrained(self.start).with_labels(labels)
+        else:
+            revision = RECOGNISER_REVISION if self.encoder == RECOGNISER else "main"
+            model = FrozenCtcForSpeechEating.from_encoder(
+                self.encoder, revision, id2label=dict(enumerate(labels))
+            )
+            if Path(self.encoder).exists():  # Nobody else can fetch it, so the checkpoint must hold it.
+                model.config.recogniser = ""
+        model.add_characters("".join(corpus.vocabulary))
+        folder = Path(self.cache or get_temporary_cache_files_directory())
+        cache = StateCache(model.to(processes().device), folder)
+        counts = [
+            min(self.clips, len(sources.utterances)) if data == "speech" else self.clips for data in stages
+        ]
+        # One seed for every stage, so that they draw the same clips, whose states are then known.
+        cached = [
+            CachedExamples(stage_examples(sources, data, model.config, count, self.seed, False), cache)
+            for data, count in zip(stages, counts, strict=True)
+        ]
+        if not self.start:
+            model.events.standardise(cached[-1].some_states()[:, :-1])
+        for examples in cached:
+            fit_heads(model, examples, self.epochs, self.batch_size, self.head_learning_rate, self.seed)
+        return model
 
     def split(self, corpus: Corpus) -> tuple[Sources, Sources]:
         """Training and validation. Speech and eating each give whole people, or else whole recordings."""

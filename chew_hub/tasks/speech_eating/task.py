@@ -75,11 +75,17 @@ class SpeechEating(Task):
     )
 
     def recipes(self) -> Mapping[str, Any]:
+        from chew_hub.tasks.speech_eating.bundled_ctc_recipe import BundledJointCtc
         from chew_hub.tasks.speech_eating.bundled_recipe import BundledSpeechEating
         from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe
         from chew_hub.tasks.speech_eating.paper_recipe import JointCtcRecipe
 
-        return {"head": HeadRecipe, "paper": JointCtcRecipe, "bundled": BundledSpeechEating}
+        return {
+            "head": HeadRecipe,
+            "paper": JointCtcRecipe,
+            "bundled": BundledSpeechEating,
+            "bundled-ctc": BundledJointCtc,
+        }
 
     def demo(self, pipe: RecordingPipeline, seed: int) -> Demo:
         from chew_hub.tasks.speech_eating.demo import demo
