@@ -1,17 +1,20 @@
 """`chew-hub train --model`, and what training refuses before it starts."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
 import torch
 from filelock import FileLock
+from transformers import AutoConfig, AutoModelForCTC, Wav2Vec2CTCTokenizer
 
 import chew_hub
 from chew_hub.cli import main
 from chew_hub.simulation import Wearer, simulate_watch_and_glasses
 from chew_hub.task import TASKS
-from tests.conftest import labels
+from chew_hub.tasks.speech_eating import head_recipe
+from tests.conftest import TINY_ENCODER, labels
 from tests.plain_wearer import RATE, plain_chewing
 
 DISHES = {"fork": "Dumplings", "spoon": "Congee"}
@@ -29,6 +32,13 @@ def write(folder, takes, rate):
         np.save(folder / f"{number}.npy", x)
         rows.append(f"{number}.npy,P{number % 2},{label},{rate}")
     (folder / "metadata.csv").write_text("\n".join(rows))
+    return folder
+
+
+def tiny_recogniser(folder):
+    AutoModelForCTC.from_config(AutoConfig.for_model(**TINY_ENCODER, vocab_size=6)).save_pretrained(folder)
+    (folder / "vocab.json").write_text('{"<pad>": 0, "<s>": 1, "</s>": 2, "<unk>": 3, "|": 4, "A": 5}')
+    Wav2Vec2CTCTokenizer(str(folder / "vocab.json")).save_pretrained(folder)
     return folder
 
 
@@ -102,3 +112,27 @@ def test_mistakes_are_refused_before_training(dishes, tmp_path, capsys):
     (tmp_path / ".out.training").mkdir()
     with FileLock(tmp_path / ".out.training" / ".lock"):
         assert "another run is training into" in refusal()
+
+
+def test_speech_goes_on_with_its_own_recogniser_whose_path_is_never_published(audio_study, tmp_path):
+    recogniser = tiny_recogniser(tmp_path / "secret")
+    start = chew_hub.pipeline("speech-eating")
+    start.model.use_recogniser(str(recogniser))
+    start.save_pretrained(tmp_path / "start")
+    shutil.rmtree(recogniser)
+    settings, model = ("epochs=2", "clips=4", "window_s=2"), ("--model", str(tmp_path / "start"))
+    assert train("speech-eating", audio_study, tmp_path / "out", *settings, start=model) == 0
+    tuned = chew_hub.pipeline("speech-eating", model=tmp_path / "out").model
+    torch.testing.assert_close(tuned.recogniser.state_dict(), start.model.recogniser.state_dict())
+    assert not tuned.events.weight.equal(start.model.events.weight)
+    assert not any(str(tmp_path).encode() in path.read_bytes() for path in tmp_path.glob("*/*"))
+
+
+def test_a_recogniser_that_cannot_be_loaded_fails_before_training(audio_study, tmp_path, monkeypatch, capsys):
+    (tiny_recogniser(tmp_path / "broken") / "model.safetensors").unlink()
+    monkeypatch.setattr(head_recipe, "fit_head", None)
+    assert (
+        train("speech-eating", audio_study, tmp_path / "out", f"recogniser={tmp_path / 'broken'}", start=())
+        == 1
+    )
+    assert "model.safetensors" in capsys.readouterr().err

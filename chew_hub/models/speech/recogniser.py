@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForCTC, AutoTokenizer
 
+from chew_hub.hub import is_hub_name
 from chew_hub.models.speech.configuration import SpeechEatingConfig
 from chew_hub.models.speech.encoder import encoder_config
 from chew_hub.models.speech.modeling import SpeechEatingModel
@@ -74,4 +75,10 @@ class ModelWithRecogniser(SpeechEatingModel):
             raise ValueError("this encoder has no Hub name to be fetched by, so it must be saved")
         else:
             self.recogniser, self.config.encoder = None, None
-        super().save_pretrained(folder, **kwargs)
+        name = self.config.recogniser
+        if self.recogniser and name and not is_hub_name(name):  # Its folder's path must not be published.
+            self.config.recogniser = ""
+        try:
+            super().save_pretrained(folder, **kwargs)
+        finally:
+            self.config.recogniser = name

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from transformers import AutoConfig
+
 from chew_hub.measures import (
     CHEW_COUNT,
     CHEWING_RATE,
@@ -18,6 +20,7 @@ from chew_hub.measures import (
     time_under,
     total,
 )
+from chew_hub.models import EventHeadConfig
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.recording import Recording
 from chew_hub.result import SPEECH, SWALLOW, Result, Stretch, ratio
@@ -86,6 +89,12 @@ class SpeechEating(Task):
             "bundled": BundledSpeechEating,
             "bundled-ctc": BundledJointCtc,
         }
+
+    def fine_tuning(self, checkpoint: str) -> Any:
+        recipes = self.recipes()
+        if isinstance(AutoConfig.from_pretrained(checkpoint), EventHeadConfig):
+            return recipes["head"](start=checkpoint, recogniser="own")
+        return recipes["paper"](start=checkpoint)
 
     def demo(self, pipe: RecordingPipeline, seed: int) -> Demo:
         from chew_hub.tasks.speech_eating.demo import demo

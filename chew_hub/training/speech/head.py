@@ -18,7 +18,7 @@ from chew_hub.training.speech.examples import Examples, FreshExamples, collate
 from chew_hub.training.speech.segments import label_initiated_segment
 from chew_hub.training.trainer import ONE_CYCLE, processes, run_trainer
 
-_CLIP_S = 6.0
+CLIP_S = 6.0
 
 
 def fit_head(
@@ -43,7 +43,8 @@ def fit_head(
 class Excerpts:
     """Stretches of the study at varied speed, through varied microphones, some with talk over the eating."""
 
-    def __init__(self, corpus: Corpus, is_weak: bool) -> None:
+    def __init__(self, corpus: Corpus, is_weak: bool, length_s: float = CLIP_S) -> None:
+        self.length_s = length_s
         self.clips, self.speech, self.is_weak = corpus.clips, corpus.speech, is_weak
         self.weights = np.sqrt([clip.duration_s for clip in self.clips])
 
@@ -70,11 +71,15 @@ class Excerpts:
         if self.is_weak and clip.tokens and not clip.text:
             index = int(rng.integers(len(clip.intervals)))
             pause_s = clip.intervals[index].start - (clip.intervals[index - 1].end if index else 0)
-            segment = label_initiated_segment(clip, index, _CLIP_S, rng.random() * np.clip(pause_s, 0, 2))
+            segment = label_initiated_segment(
+                clip, index, self.length_s, rng.random() * np.clip(pause_s, 0, 2)
+            )
             return replace(segment, intervals=(), is_timed=False)
-        start = rng.integers(max(1, len(clip.samples) - round(_CLIP_S * RATE)))
-        samples = clip.samples[start : start + round(_CLIP_S * RATE)]
-        return replace(clip, samples=samples, intervals=cut_intervals(clip.intervals, start / RATE, _CLIP_S))
+        start = rng.integers(max(1, len(clip.samples) - round(self.length_s * RATE)))
+        samples = clip.samples[start : start + round(self.length_s * RATE)]
+        return replace(
+            clip, samples=samples, intervals=cut_intervals(clip.intervals, start / RATE, self.length_s)
+        )
 
 
 def clip_dataset(
