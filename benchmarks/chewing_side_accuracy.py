@@ -1,5 +1,9 @@
-"""The bundled checkpoint on real sources and simulated wearers that it was not trained or tuned on."""
+"""The bundled checkpoint on real sources and simulated wearers that it was not trained or tuned on.
 
+python -m benchmarks.chewing_side_accuracy [WEARERS [DIR]]
+"""
+
+import sys
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -20,27 +24,17 @@ from chew_hub.simulation import (
     script_take,
     simulate_earbuds,
 )
-from chew_hub.simulation.sounds import catalogue
 
 WEARERS, MEAL_S = 40, 240
 SIDES = ("left", "right")
 
 
 def real_recordings(pipe: Any) -> None:
-    paths = defaultdict(list)
-    for file in catalogue(data_folder() / "open"):
-        if file.split == "test" and chew_hub.read(file.path).duration_s >= 2:
-            paths[file.kind].append(file.path)
-    paths["app exports"] = sorted((data_folder() / "check-only" / "openearable-app").iterdir())
+    """benchmarks/sound_detection.py has the real sounds."""
+    labels = np.array(labels_of(pipe(sorted((data_folder() / "check-only" / "openearable-app").iterdir()))))
     row("real recordings", "windows", "chewing", "missing")
-    for kind, group in paths.items():
-        labels = np.array(labels_of(pipe(group)))
-        row(
-            kind,
-            len(labels),
-            float(np.isin(labels, ["chewing", *SIDES]).mean()),
-            float(np.mean(labels == "missing")),
-        )
+    shares = (np.isin(labels, ["chewing", *SIDES]).mean(), np.mean(labels == "missing"))
+    row("app exports", len(labels), *map(float, shares))
 
 
 def macro_f1(result: Result, recording: chew_hub.Recording) -> float:
@@ -104,10 +98,10 @@ def one_wearer(pipe: Any, sounds: SoundBank, wearer: Wearer, figures: dict[str, 
 
 
 if __name__ == "__main__":
-    bundled = chew_hub.pipeline("chewing-side")
+    bundled = chew_hub.pipeline("chewing-side", model=sys.argv[2] if sys.argv[2:] else None)
     real_recordings(bundled)
     unheard, measured = SoundBank.load(data_folder() / "open", "test"), defaultdict[str, list[float]](list)
-    for seed in range(100, 100 + WEARERS):
+    for seed in range(100, 100 + int(sys.argv[1] if sys.argv[1:] else WEARERS)):
         one_wearer(bundled, unheard, Wearer(seed, reversed_cue=seed % 2 == 1), measured)
     row("simulated wearers", "n", "mean", "lowest", "median", "highest")
     for figure, values in measured.items():

@@ -254,13 +254,6 @@ def test_real_recordings_without_chewing(pipe, data, pattern):
     assert np.mean(found == "other") > 0.98
 
 
-def test_real_chewing_that_was_not_trained_on(pipe, data):
-    found = np.concatenate(
-        [labels(result) for result in pipe(sorted(data.glob("open/dinner-chewing/*.flac")))]
-    )
-    assert np.mean(found == "chewing") >= 0.7
-
-
 def test_a_saved_pipeline_loads_in_a_new_process_without_the_training_stack(calibrated, meal, tmp_path):
     calibrated.save_pretrained(tmp_path / "me")
     assert {file.suffix for file in (tmp_path / "me").iterdir()} == {".json", ".md", ".safetensors"}

@@ -29,7 +29,7 @@ class EventHeadConfig(RecogniserConfig):
     dilations: list[int] | tuple[int, ...] = (1, 2, 4, 8, 16, 6, 12, 1)
     hears_chewing: bool = False
     chewing_offset: float = 0.0
-    chewing_span_s: float = 3.0
+    chewing_span_s: float = 4.0
     transcribe_above: float = 0.2
     event_threshold: float = 0.28
     event_support: float = 0.5

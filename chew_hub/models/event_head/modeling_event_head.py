@@ -51,7 +51,7 @@ class EventHeadForSpeechEating(Transcriber, DetectorLayers):
         Clips with event times learn from those, and the others from the order of their events, by CTC.
         """
         events, speech, chewing = self.detected(self.network(input_values[:, None]))
-        counted = self._only_in_chewing(events, chewing) if self.config.hears_chewing else events
+        counted = self._only_in_chewing(events, speech, chewing) if self.config.hears_chewing else events
         logits = torch.cat([counted, speech[..., None]], 2)
         if frame_labels is None:
             return FrameOutput(logits=logits)
@@ -87,12 +87,18 @@ class EventHeadForSpeechEating(Transcriber, DetectorLayers):
         text[:, self.config.blank_id] = 0
         return Heard(logits[:, :-1].exp(), logits[:, -1].sigmoid(), text)
 
-    def _only_in_chewing(self, events: torch.Tensor, chewing: torch.Tensor) -> torch.Tensor:
-        """A lone click is not a chew: where the seconds around are not chewing, a chew is no event."""
+    def _only_in_chewing(
+        self, events: torch.Tensor, speech: torch.Tensor, chewing: torch.Tensor
+    ) -> torch.Tensor:
+        """A lone click is not a chew: where the seconds around are not chewing, a chew is no event.
+
+        Within speech its own moment must be chewing too, or a consonant beside a mouthful would count.
+        """
         reach = round(self.config.chewing_span_s * FRAME_RATE / 2)
-        evidence = F.pad(chewing_evidence(chewing, self.config.chewing_offset), (reach, reach))
+        evidence = chewing_evidence(chewing, self.config.chewing_offset)
+        around = F.avg_pool1d(F.pad(evidence, (reach, reach)), 2 * reach + 1, 1)
         is_chew = torch.tensor([label in (CHEW, *CHEW_PLACES) for label in self.config.labels])
-        is_lone = (F.avg_pool1d(evidence, 2 * reach + 1, 1) <= 0)[..., None] & is_chew.to(events.device)
+        is_lone = ((around <= 0) | ((speech > 0) & (evidence <= 0)))[..., None] & is_chew.to(events.device)
         kept = events[..., 1:].masked_fill(is_lone, _NEVER)
         dropped = torch.cat([events[..., :1], events[..., 1:].masked_fill(~is_lone, _NEVER)], 2)
         return torch.cat([dropped.logsumexp(2, keepdim=True), kept], 2)

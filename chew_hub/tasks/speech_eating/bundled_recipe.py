@@ -14,7 +14,7 @@ from chew_hub.training.chew_detector.sources import PROMPTS_CREDIT, open_sources
 
 @dataclass(frozen=True)
 class BundledSpeechEating:
-    """Trains the chew detector. The decoding settings were chosen on the validation sounds.
+    """Trains the chew detector. The decoding settings were chosen on the validation split.
 
     Args:
         sounds, prompts: The folder of open sounds; and Asterisk's, with its Italian and Russian WAV files.
@@ -47,11 +47,10 @@ class BundledSpeechEating:
             "words from wav2vec2-base-960h (English)",
             **SHAPE._asdict(),
             hears_chewing=True,
-            chewing_offset=-1.0,
-            event_threshold=0.15,
+            event_threshold=0.2,
             event_support=0.0,
             default_spacing_s=0.3,
-            event_thresholds={SWALLOW: 0.5},
+            event_thresholds={SWALLOW: 0.4},
             event_spacing_s={SWALLOW: 0.7},
             swallows_hold=False,
         )
