@@ -69,18 +69,20 @@ def doubt_chewing(
     takes: Sequence[Take],
     chewing_labels: Sequence[str],
     traces_of: Callable[[Recording], np.ndarray],
-    least_strength: float = 0.0,
+    least_found_share: float,
+    least_strength: float,
 ) -> str | None:
     """Why a take's label is wrong about whether it is chewing, and what to record again; or None.
 
-    A take that the checkpoint finds needs a rhythm of `least_strength`. Any other needs a clear one, and not
-    as even as footsteps. `traces_of` gives a recording's (channels, time) at TRACE_RATE.
+    A take needs a clear rhythm that is not as even as footsteps; or only one of `least_strength`, if the
+    checkpoint finds `least_found_share` of it. `traces_of` gives (channels, time) at TRACE_RATE.
     """
     lacking, chewed = [], []
     for take in (take for take in takes if take.label in (*chewing_labels, OTHER)):
         strength, steadiness = chew_rhythm(traces_of(take.recording))
         is_clear = strength >= _CLEAR_STRENGTH and steadiness < _GAIT_STEADINESS
-        if take.label != OTHER and not (strength >= least_strength if take.is_found else is_clear):
+        is_known = take.found_share >= least_found_share and strength >= least_strength
+        if take.label != OTHER and not (is_known or is_clear):
             lacking.append(take)
         # `other` is there to correct what the checkpoint finds wrongly, so the signal must agree with it.
         elif take.label == OTHER and take.is_found and strength >= _CLEAR_STRENGTH:

@@ -16,6 +16,8 @@ from chew_hub.tasks.chewing_side.ear_levels import BANDS, side_change
 
 MIN_TAKES, MIN_TAKE_S = 2, 20
 _SEAM_CHANCE = 0.003
+# Real chewing sound has pauses and hardly any beat, while the checkpoint finds none of a rest or of talk.
+_LEAST_FOUND_SHARE = 0.2
 # Set on simulated wearers: same-side takes stayed under 0, and reseating moved the quiet by up to 4 dB.
 _MIN_LOG_ODDS, _MAX_NOISE_DB = 0.5, 7.0
 
@@ -46,7 +48,7 @@ def doubt_takes(takes: Sequence[Take], config: WindowClassifierConfig) -> str | 
                 f"{first} and {second} are neighbouring pieces of the same recording. "
                 "Take the earbuds out, put them back, and record one of them again"
             )
-    if reason := doubt_chewing(takes, config.chewing_labels, _ear_traces):
+    if reason := doubt_chewing(takes, config.chewing_labels, _ear_traces, _LEAST_FOUND_SHARE, 0.0):
         return reason
     change = side_change(*([take.recording for take in side] for side in sides)) if all(sides) else None
     if change and change.noise_db > _MAX_NOISE_DB:

@@ -11,12 +11,12 @@ from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.recording import Recording
 
 # Even where the checkpoint finds chewing, a jaw sensor must show more rhythm than talk does.
-_LEAST_STRENGTH = 0.33
+_LEAST_FOUND_SHARE, _LEAST_STRENGTH = 0.5, 0.33
 
 
 def doubt_takes(takes: Sequence[Take], config: WindowClassifierConfig) -> str | None:
     """Why the takes cannot be trusted and what to record again, or None."""
-    return doubt_chewing(takes, config.chewing_labels, _jaw_traces, _LEAST_STRENGTH)
+    return doubt_chewing(takes, config.chewing_labels, _jaw_traces, _LEAST_FOUND_SHARE, _LEAST_STRENGTH)
 
 
 def _jaw_traces(recording: Recording) -> np.ndarray:
