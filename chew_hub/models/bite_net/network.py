@@ -1,6 +1,6 @@
 """One member of BiteNet: it finds the forearm's axes, then the bites, then what the window shows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 import torch.nn.functional as F
@@ -14,11 +14,22 @@ FRAME = 4
 _STEM_WIDTH, _WINDOW_WIDTH, _AXES_FRAME = 32, 96, 8
 
 
-def _convolution(inputs: int, outputs: int, size: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
-    # Two-dimensional with channels last, which is the fast path on a CPU.
-    padding = (0, dilation * (size // 2))
-    layer = nn.Conv2d(inputs, outputs, (1, size), (1, stride), padding, (1, dilation), bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+class _Convolution(nn.Sequential):
+    """With batch normalisation and ReLU. Two-dimensional with channels last is the fast path on a CPU."""
+
+    def __init__(self, inputs: int, outputs: int, size: int, stride: int = 1, dilation: int = 1) -> None:
+        padding = (0, dilation * (size // 2))
+        layer = nn.Conv2d(inputs, outputs, (1, size), (1, stride), padding, (1, dilation), bias=False)
+        super().__init__(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+    def forward(self, image: Tensor) -> Tensor:
+        if self.training:
+            return super().forward(image)
+        # Folded into the weights, the normalisation takes no pass of its own over the batch.
+        layer, norm = cast(nn.Conv2d, self[0]), cast(Any, self[1])
+        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+        weight, bias = layer.weight * scale[:, None, None, None], norm.bias - norm.running_mean * scale
+        return F.conv2d(image, weight, bias, layer.stride, layer.padding, layer.dilation).relu_()
 
 
 def _as_image(signals: Tensor) -> Tensor:
@@ -31,9 +42,9 @@ class ArmAxes(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.features = nn.Sequential(
-            _convolution(INVARIANTS, _STEM_WIDTH, 5, 4),
-            _convolution(_STEM_WIDTH, _STEM_WIDTH, 5, 2),
-            _convolution(_STEM_WIDTH, _STEM_WIDTH, 5, 1, 2),
+            _Convolution(INVARIANTS, _STEM_WIDTH, 5, 4),
+            _Convolution(_STEM_WIDTH, _STEM_WIDTH, 5, 2),
+            _Convolution(_STEM_WIDTH, _STEM_WIDTH, 5, 1, 2),
         )
         self.context = nn.Linear(_STEM_WIDTH, _STEM_WIDTH)
         self.weights = nn.Conv2d(_STEM_WIDTH, 3 * 4, 1)
@@ -61,13 +72,13 @@ class Trunk(nn.Module):
         super().__init__()
         self.axes = ArmAxes()
         self.stem = nn.Sequential(
-            _convolution(INVARIANTS + PROJECTIONS, _STEM_WIDTH, 5, 2),
-            _convolution(_STEM_WIDTH, config.width, 5, 2),
+            _Convolution(INVARIANTS + PROJECTIONS, _STEM_WIDTH, 5, 2),
+            _Convolution(_STEM_WIDTH, config.width, 5, 2),
         )
         self.blocks = nn.ModuleList(
-            _convolution(config.width, config.width, 3, 1, d) for d in config.dilations
+            _Convolution(config.width, config.width, 3, 1, d) for d in config.dilations
         )
-        self.bites = nn.Sequential(_convolution(config.width, 16, 5), nn.Conv2d(16, 1, 1))
+        self.bites = nn.Sequential(_Convolution(config.width, 16, 5), nn.Conv2d(16, 1, 1))
 
     def forward(self, motion: Motion) -> tuple[Tensor, Tensor, Tensor]:
         """Each frame's features and its logit of a bite, and the arm's axes."""
@@ -97,7 +108,7 @@ class Member(nn.Module):
         super().__init__()
         self.trunk = Trunk(config)
         self.window = nn.Sequential(
-            _convolution(config.width, _WINDOW_WIDTH, 3, 2), _convolution(_WINDOW_WIDTH, _WINDOW_WIDTH, 5, 2)
+            _Convolution(config.width, _WINDOW_WIDTH, 3, 2), _Convolution(_WINDOW_WIDTH, _WINDOW_WIDTH, 5, 2)
         )
         self.embed = nn.Sequential(
             nn.Dropout(config.dropout), nn.Linear(3 * (_WINDOW_WIDTH + 1), config.embedding_size), nn.Tanh()
