@@ -191,8 +191,6 @@ def bundled(study: datasets.Dataset) -> None:
         row(device, *scores(windows := pd.concat(by_member, ignore_index=True)))
         if device == "as worn":
             row("as worn, the people kept out of all trials", *scores(by_member[UNTRIED_MEMBER]))
-            confusion = pd.crosstab(windows.truth, windows.dish, normalize="index").round(2)
-    print(confusion)
     in_daily_use(tested)
 
 
