@@ -188,7 +188,7 @@ def bundled(study: datasets.Dataset) -> None:
     ]
     for device in DEVICES:
         by_member = [windows_of(member, test, device) for member, test in tested]
-        row(device, *scores(windows := pd.concat(by_member, ignore_index=True)))
+        row(device, *scores(pd.concat(by_member, ignore_index=True)))
         if device == "as worn":
             row("as worn, the people kept out of all trials", *scores(by_member[UNTRIED_MEMBER]))
     in_daily_use(tested)

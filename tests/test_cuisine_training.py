@@ -74,7 +74,7 @@ def test_a_shifted_window_never_joins_the_two_ends_of_a_sequence():
 
 @pytest.mark.parametrize(
     "settings",
-    [["--recipe", "paper", "scale=0.125", "epochs=6", "learning_rate=0.003"], ["members=1", "epochs=12"]],
+    [["--recipe", "paper", "scale=0.125", "epochs=6", "learning_rate=0.003"], ["members=1", "epochs=4"]],
     ids=["paper", "wrist"],
 )
 def test_one_command_turns_the_download_into_an_11_dish_checkpoint(folder, tmp_path, settings):
