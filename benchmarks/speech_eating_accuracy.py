@@ -1,6 +1,6 @@
 """Scores of speech-eating on sources that were not trained on.
 
-python -m benchmarks.speech_eating_accuracy [checkpoint [DIR [SPLIT]] | cattle]
+python -m benchmarks.speech_eating_accuracy [checkpoint [DIR [SPLIT [EVERY]]] | cattle]
 """
 
 import sys
@@ -84,8 +84,10 @@ def event_row(name: str, scores: dict[str, Any], *more: Any) -> None:
     row(name, scores["cer"], *(scores["f1"].get(label) for label in ("chew", "swallow")), *more)
 
 
-def checkpoint(folder: str | None = None, split: str = "test") -> None:
+def checkpoint(folder: str | None = None, split: str = "test", every: str = "1") -> None:
+    """With `every` above 1, only every such sentence is used, which is quicker."""
     pipe, clips = pipeline("speech-eating", model=folder), held_out(split)
+    clips["english"] = clips["english"][:: int(every)]
     base = pipeline("automatic-speech-recognition", model=RECOGNISER)
     row("Audio", "CER", "Chew F1", "Swallow F1", "Base model's CER", "Metronome's chew F1")
     for name, scenes in {

@@ -55,6 +55,19 @@ def test_other_peoples_chewing_is_found_and_counted_alike(summaries, data):
         assert ours["chew_count"] == pytest.approx(theirs["chew_count"], rel=0.1)
 
 
+@pytest.mark.parametrize("task", SOUND_TASKS)
+def test_a_chew_alone_or_a_clock_is_not_counted(summaries, task):
+    chewing, times = plain_chewing(0, [("left", 30)])
+    rng = np.random.default_rng(0)
+    alone, clock = rng.normal(0, 0.002, (2, 30 * RATE))
+    at = round(times[20] * RATE)
+    alone[at - 2000 : at + 2000] = chewing[0, at - 2000 : at + 2000]
+    tick = rng.normal(0, 0.1, 200) * np.geomspace(1, 0.01, 200)
+    clock.reshape(-1, RATE * 2 // 3 + 667)[:, :200] += tick
+    counts = [s["chew_count"] for s in summaries(task, [chewing[0], alone, clock], sampling_rate=RATE)]
+    assert counts == [pytest.approx(len(times), abs=1), 0, 0]
+
+
 def test_windows_heard_together_or_each_alone_score_the_same(pipe, meal):
     features = dict(pipe.feature_extractor(meal[:, 22 * RATE : 46 * RATE], sampling_rate=RATE))
     with torch.no_grad():

@@ -6,6 +6,7 @@ Every kind of sound gets the same rooms, floors, splices and microphones, so tho
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import cycle
 
 import numpy as np
 import scipy
@@ -127,7 +128,9 @@ class Table:
         if rng.random() < 0.15:
             behind = self.sound(rng, str(rng.choice(["music", "other", "other"])), length)
             track += levelled(behind.samples, rng.uniform(-32, -10))
-        track = through_microphone(rng, track, 0.25)
+        track = through_microphone(rng, track, 0.33)
+        if rng.random() < 0.12:  # Muffled after the hiss, so that the highs are empty.
+            track = levelled(coloured(track, random_shape(rng, 1), log_uniform(rng, 900, 3000) / RATE, 4))
         if rng.random() < 0.35:
             track += levelled(_synthetic(rng, synthesis.rumble, length), rng.uniform(-20, 10))
         return Clip(track, cut_intervals(intervals, 0, length / RATE))
@@ -166,8 +169,8 @@ class Table:
         if kind == "speech":
             voice = _synthetic(rng, synthesis.voice, length, 1.3)
             return Clip(voice, tuple(Interval(*said, kind) for said in find_speech_sounds(voice, RATE)))
-        if turn < 0.91 and kind == "other":
-            return self._repeated(rng, length) if turn < 0.71 else self._fidgeting(rng, length)
+        if turn < 0.93 and kind == "other":
+            return self._repeated(rng, length) if turn < 0.74 else self._fidgeting(rng, length)
         own = _MAKERS[kind]
         return Clip(_synthetic(rng, own[rng.integers(len(own))], length))
 
@@ -269,8 +272,19 @@ class Table:
     def _repeated(self, rng: Generator, length: int) -> Clip:
         """Another sound at the pace of chewing, so that rhythm alone proves nothing."""
         period_s = log_uniform(rng, *((0.4, 1.0) if rng.random() < 0.6 else (0.3, 4)))
-        times = beats(rng, length / RATE, period_s, rng.uniform(0, 0.15))
-        return Clip(self._scatter(rng, self._knocks(rng, rng.uniform(0.1, 0.5)), times, length))
+        knocks = self._knocks(rng, rng.uniform(0.1, 0.5))
+        if rng.random() < 0.55:
+            return Clip(
+                self._scatter(rng, knocks, beats(rng, length / RATE, period_s, rng.uniform(0, 0.15)), length)
+            )
+        # A clock: the same one or two sounds, of any kind, on a strict beat.
+        if rng.random() < 0.5:
+            tick_s, crackle = log_uniform(rng, 0.005, 0.2), rng.uniform(0, 1.2)
+            knocks = [synthesis.burst(rng, tick_s, log_uniform(rng, 0.01, 0.3), crackle) for _ in range(2)]
+        track, ticks = np.zeros(length, np.float32), knocks[: rng.integers(1, 3)]
+        for tick, time in zip(cycle(ticks), beats(rng, length / RATE, period_s, 0.002)):
+            add_at(track, tick, round(time * RATE))
+        return Clip(levelled(track) + white(rng, length) * amplitude(rng.uniform(-60, -10)))
 
     def _fidgeting(self, rng: Generator, length: int) -> Clip:
         """People who sit still in a room: small, mixed sounds that keep no beat, hardly above the floor."""

@@ -27,7 +27,7 @@ class BundledSpeechEating:
     prompts: str = ""
     chewers: tuple[str, ...] = ("train", "validation")
     scenes: int = 12_000
-    epochs: int = 10
+    epochs: int = 14
     cache: str = ""
     seed: int = 0
 
