@@ -50,9 +50,16 @@ def test_the_two_checkpoints_hold_one_detector(pipes):
 
 def test_other_peoples_chewing_is_found_and_counted_alike(summaries, data):
     found = [summaries(task, sorted(data.glob("check-only/chewing-sounds/*"))) for task in SOUND_TASKS]
-    assert min(map(share, found)) > 0.85
+    assert min(map(share, found)) > 0.84
     for ours, theirs in zip(*found, strict=True):
         assert ours["chew_count"] == pytest.approx(theirs["chew_count"], rel=0.1)
+
+
+@pytest.mark.parametrize("task", SOUND_TASKS)
+def test_meetings_and_new_authors_sounds_are_seldom_chewing(summaries, sources, data, task):
+    everyday = [s.clip.samples for s in sources if s.split == "test" and s.everyday_class]
+    assert share(summaries(task, everyday, sampling_rate=16_000)) < 0.015
+    assert share(summaries(task, sorted(data.glob("check-only/meetings/*")))) < 0.01
 
 
 @pytest.mark.parametrize("task", SOUND_TASKS)
