@@ -1,10 +1,11 @@
 """Every task through the pipeline, the command line, streaming and a training epoch, beside its baseline.
 
-python -m benchmarks.speed [TASK...] [pipeline|command|stream|training...] [short] [parts]
+OMP_NUM_THREADS=1 python -m benchmarks.speed [TASK...] [pipeline|command|stream|training...] [short] [parts]
 """
 
 import contextlib
 import io
+import os
 import subprocess
 import sys
 import tempfile
@@ -63,9 +64,9 @@ def through_stream(task: Task, pipe: Any, duration_s: float) -> Timing:
 
 
 def process(*command: str) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
+    """Processor seconds and peak megabytes."""
     start, child = (
-        time.perf_counter(),
+        os.times(),
         subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
     )
     megabytes = 0.0
@@ -73,7 +74,7 @@ def process(*command: str) -> tuple[float, float]:
         megabytes = max(megabytes, megabytes_of("VmHWM", child.pid))
         time.sleep(0.02)
     assert child.returncode == 0, command
-    return time.perf_counter() - start, megabytes
+    return sum(os.times()[2:4]) - sum(start[2:4]), megabytes
 
 
 def through_command(task: Task, pipe: Any, duration_s: float) -> Timing:
@@ -176,7 +177,7 @@ def main(wanted: list[str]) -> None:
             {} if "short" in wanted else {"1 h": HOUR_S} if task.is_sound else {"24 h": DAY_S}
         )
         own: dict[str, Callable[..., Timing]] = dict(paths)
-        if "transcribe" in pipe.own_options and "pipeline" in own:
+        if task.name == "speech-eating" and "pipeline" in own:
             own["`transcribe=False`"] = partial(through_pipeline, transcribe=False)
         for name, path in own.items():
             for size, duration_s in sizes.items():

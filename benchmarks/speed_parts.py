@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,48 +14,52 @@ from open_wearables import SensorDataset
 from scipy.signal import resample_poly
 
 import chew_hub
-from benchmarks.common import row, seconds, seconds_and_megabytes
-from chew_hub.models import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
+from benchmarks.common import best_cpu_seconds, row, seconds, seconds_and_megabytes
 from tests.oe_writer import header, pcm, random_sensors, write_oe
 from tests.plain_wearer import RATE, plain_chewing
 
 
 class FftScalogram:
-    """The usual batched FFT transform, with its filters made beforehand and just enough padding."""
+    """The fastest FFT transform that we know: it folds the spectrum, and so computes only the kept columns.
 
-    def __init__(self, length: int) -> None:
+    That is one batched matrix product, with filters made beforehand, and a short inverse FFT.
+    """
+
+    def __init__(self, length: int, hop: int = 128) -> None:
         scales = torch.tensor(RATE * 6 / (2 * np.pi * np.geomspace(0.5, RATE / 2, 64)))[:, None]
-        self.size = 2 ** int(np.ceil(np.log2(2 * length)))
+        self.size, self.hop = 2 ** int(np.ceil(np.log2(2 * length))), hop
         t = torch.fft.fftfreq(self.size, 1 / self.size) / scales
-        self.filters = torch.fft.fft(np.pi**-0.25 * torch.exp(6j * t - t**2 / 2) / scales.sqrt()).to(
-            torch.complex64
+        filters = torch.fft.fft(np.pi**-0.25 * torch.exp(6j * t - t**2 / 2) / scales.sqrt()).real / hop
+        # The wavelet's spectrum is real, which halves the product. Denormal numbers would slow it.
+        self.filters = (
+            (filters * (filters.abs() > 1e-12)).float().view(64, hop, -1).permute(2, 1, 0).contiguous()
         )
 
     def __call__(self, x: torch.Tensor) -> torch.Tensor:
-        transform = torch.fft.ifft(torch.fft.fft(x, self.size)[..., None, :] * self.filters)
-        return 10 * transform[..., : x.shape[-1] : 128].abs().square().clamp(min=1e-12).log10()
+        rows = x.reshape(-1, x.shape[-1])
+        spectra = torch.view_as_real(torch.fft.fft(rows, self.size)).view(len(rows), self.hop, -1, 2)
+        folded = spectra.permute(2, 0, 3, 1).reshape(len(self.filters), -1, self.hop) @ self.filters
+        parts = folded.view(len(folded), len(rows), 2, -1).permute(1, 3, 0, 2).contiguous()
+        kept = torch.fft.ifft(torch.view_as_complex(parts))[..., : -(-x.shape[-1] // self.hop)]
+        power = kept.real.square().addcmul_(kept.imag, kept.imag)
+        return power.clamp_(min=1e-12).log10_().mul_(10).view(*x.shape[:-1], *power.shape[1:])
 
 
 def compare(name: str, ours_s: float, peer_s: float) -> None:
-    row(name, f"{1000 * ours_s:.2f} ms", f"{1000 * peer_s:.1f} ms", f"{peer_s / ours_s:.0f}x")
+    row(name, f"{1000 * ours_s:.2f} ms", f"{1000 * peer_s:.2f} ms", f"{peer_s / ours_s:.1f}x")
 
 
-def windows_and_pipelines(meal: np.ndarray) -> None:
+def scalograms() -> None:
     batch, fft = torch.randn(32, 4, 2 * RATE), FftScalogram(2 * RATE)
-    assert (fft(batch[0]) - chew_hub.scalogram(batch[0], RATE)).abs().median() < 1e-3
-    peer_s = min(seconds(fft, batch[0]), seconds(fft, batch[:4]) / 4)
-    compare("scalogram, one window", seconds(chew_hub.scalogram, batch[0], RATE), peer_s)
-    compare("scalogram, per window in a batch of 32", seconds(chew_hub.scalogram, batch, RATE) / 32, peer_s)
-    paper = {
-        "model": ChompForChewingSide(ChompConfig(sensors=["mic"])),
-        "feature_extractor": ChompFeatureExtractor(["mic"]),
-    }
-    pipe = chew_hub.pipeline("chewing-side", **paper)
-    for duration_s in (10, 900):
-        elapsed = seconds(pipe, meal[:, : duration_s * RATE], sampling_rate=RATE)
-        compare(
-            f"CHOMP pipeline, per window of a {duration_s} s recording", elapsed / (duration_s - 1), peer_s
-        )
+    assert (fft(batch[0]) - chew_hub.scalogram(batch[0], RATE)).abs().max() < 0.1
+    for count in (1, 32):
+        works = {
+            "ours": partial(chew_hub.scalogram, batch[:count], RATE),
+            "whole": partial(fft, batch[:count]),
+            "in fours": partial(lambda windows: [*map(fft, windows.split(4))], batch[:count]),
+        }
+        ours_s, *peers_s = best_cpu_seconds(dict(works), 15).values()
+        compare(f"scalogram, per window in a batch of {count}", ours_s / count, min(peers_s) / count)
 
 
 def start_up() -> None:
@@ -114,7 +119,7 @@ def main() -> None:
     start_up()
     gaps()
     long_meal = plain_chewing(0, [("left", 100), (None, 20), ("right", 60)] * 5)[0]
-    windows_and_pipelines(long_meal)
+    scalograms()
     with tempfile.TemporaryDirectory() as scratch:
         reading(Path(scratch))
         memory(Path(scratch), long_meal)

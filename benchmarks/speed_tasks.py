@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import soundfile
 import torch
-from transformers import pipeline
 
 from benchmarks.common import data_folder
 from benchmarks.speed_parts import FftScalogram
+from benchmarks.speed_recogniser import OPENVINO, in_chunks, runtimes
 from chew_hub import models
+from chew_hub.models.speech.recogniser import RECOGNISER
 from chew_hub.simulation import Wearer, script_day, simulate_ocosense, simulate_watch_and_glasses
-from chew_hub.tasks.speech_eating.head_recipe import RECOGNISER
 from tests.plain_wearer import plain_chewing
 
 DAY_S, HOUR_S = 86_400, 3600
@@ -113,8 +113,8 @@ def _papers_model(paper: Callable[[], tuple[Any, Any]], batch_size: int) -> Call
     return run
 
 
-def stock_transcript(x: np.ndarray, **options: Any) -> str:
-    return _made(pipeline, "automatic-speech-recognition", RECOGNISER)(x[0], **options)["text"]
+def _openvino(chunk_s: int) -> Callable[[np.ndarray], Any]:
+    return lambda x: in_chunks(runtimes()[OPENVINO], x[0], chunk_s)
 
 
 TASKS = [
@@ -134,8 +134,8 @@ TASKS = [
         16_000,
         _talk,
         "chewing",
-        lambda x: stock_transcript(x, chunk_length_s=23, stride_length_s=1.5),
-        lambda x: stock_transcript(x, chunk_length_s=9, stride_length_s=1.5),
+        _openvino(20),
+        _openvino(6),
         _joint_ctc,
         63,
     ),
