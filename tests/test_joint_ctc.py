@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForCTC, Wav2Vec2CTCToke
 
 import chew_hub
 from chew_hub.cli import main
+from chew_hub.decoding.mouth_sounds import find_chew_sounds
 from chew_hub.models import FrozenCtcForSpeechEating, JointCtcForSpeechEating
 from chew_hub.models.speech import encoder as encoders
 from chew_hub.models.speech.integer_encoder import IntegerEncoder
@@ -137,6 +138,23 @@ def test_the_default_settings_follow_the_device():
         1,
         100,
     )
+
+
+def test_the_bundled_joint_model_hears_words_and_then_chews(data):
+    folder = chew_hub.checkpoint("speech-eating-ctc")
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 15e6
+    said = soundfile.read(data / "open/librispeech/audio/1088-134315-0018.flac")[0]
+    pipe = chew_hub.pipeline("speech-eating", model=folder)
+    eaten = pipe.feature_extractor(chew_hub.read(data / "open/dinner-chewing/cabbage.flac"))["input_values"]
+    eaten = eaten[0].numpy()
+    result = pipe(np.concatenate([said, eaten * said.std() / eaten.std()]), sampling_rate=RATE)
+    text = "TO REFUSE THE FAVOURS OF REMINGTON KARA WAS BY HIM REGARDED AS SOMETHING OF AN AFFRONT"
+    assert Levenshtein.distance(result["text"], text) <= 4
+    chews = [event["start"] for event in result["events"] if event["label"] == "chew"]
+    assert len(chews) == pytest.approx(len(find_chew_sounds(eaten, RATE)), rel=0.35)
+    assert min(chews) > len(said) / RATE - 0.3
+    with pytest.raises(ValueError, match="speech-eating-ctc"):
+        chew_hub.checkpoint("../models")
 
 
 @pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx512_vnni"), reason="needs a processor with VNNI")

@@ -11,7 +11,12 @@ from transformers import AutoConfig, AutoModel, TrainerState, set_seed
 import chew_hub
 from chew_hub import Interval
 from chew_hub.cli import main
-from chew_hub.models import JointCtcConfig, JointCtcForSpeechEating, SpeechEatingFeatureExtractor
+from chew_hub.models import (
+    FrozenCtcForSpeechEating,
+    JointCtcConfig,
+    JointCtcForSpeechEating,
+    SpeechEatingFeatureExtractor,
+)
 from chew_hub.simulation.clips import Clip
 from chew_hub.tasks.speech_eating.head_recipe import HeadRecipe
 from chew_hub.tasks.speech_eating.paper_recipe import METHODS, JointCtcRecipe, stage_examples
@@ -138,7 +143,16 @@ def test_each_method_trains_all_but_the_feature_extractor(study, encoder, method
     }
 
 
-def test_the_joint_model_learns_when_events_happen_from_their_order_alone(tmp_path):
+@pytest.mark.parametrize(("settings", "epochs", "clips"), [("paper", 3, 300), ("frozen", 12, 60)])
+def test_the_joint_model_learns_when_events_happen_from_their_order_alone(
+    settings, epochs, clips, tmp_path, monkeypatch
+):
+    def spectra(model, samples):
+        """In place of a pretrained encoder's states: a random one that is frozen hides which beep it was."""
+        bands = torch.fft.rfft(samples.view(-1, 320)).abs()[:, :160].view(-1, 1, 32, 5).sum(3)
+        return (bands / bands.max()).sqrt().expand(-1, 3, -1)
+
+    monkeypatch.setattr(FrozenCtcForSpeechEating, "states", spectra)
     # Untrained, only a group-normalised encoder keeps a beep louder than the noise.
     set_seed(0)
     AutoModel.from_config(AutoConfig.for_model(**TINY_ENCODER)).save_pretrained(
@@ -158,7 +172,7 @@ def test_the_joint_model_learns_when_events_happen_from_their_order_alone(tmp_pa
             soundfile.write(tmp_path / f"P{person}" / f"{take}.wav", sound, RATE)
             (tmp_path / f"P{person}" / f"{take}.txt").write_text("".join(lines))
     recipe = JointCtcRecipe(
-        "A2", encoder, epochs=3, clips=300, batch_size=4, encoder_learning_rate=1e-3, settings="paper"
+        "A2", encoder, epochs=epochs, clips=clips, batch_size=4, encoder_learning_rate=1e-3, settings=settings
     )
     scores = cross_validate(chew_hub.load_dataset("audio", data_dir=tmp_path)["train"], recipe, first=1)
     assert min(scores["pooled"]["f1"].values()) > 0.8

@@ -4,6 +4,8 @@ from chew_hub.models.speech.recogniser import RecogniserConfig
 class FrozenCtcConfig(RecogniserConfig):
     """The decoding defaults were chosen on validation splices of real chewing, swallowing and speech.
 
+    CTC spreads an event that it is unsure of thinly, which is why the threshold is so low.
+
     Args:
         state_width: Of the encoder's hidden states.
         kept_tokens: How many of the vocabulary, from the first, are those of the encoder's own head.
@@ -26,7 +28,8 @@ class FrozenCtcConfig(RecogniserConfig):
     width: int = 96
     dropout: float = 0.2
     dilations: list[int] | tuple[int, ...] = (1, 2, 4, 8, 16, 1)
-    event_pooling_s: float = 0.3
-    event_threshold: float = 0.3
+    event_pooling_s: float = 0.2
+    event_threshold: float = 0.02
+    event_support: float = 0.1
     event_dip: float = 0.2
-    default_spacing_s: float = 0.3
+    default_spacing_s: float = 0.26

@@ -24,7 +24,7 @@ class BundledJointCtc:
 
     sounds: str = ""
     clips: int = 366
-    epochs: int = 20
+    epochs: int = 5
     cache: str = ""
     seed: int = 0
 

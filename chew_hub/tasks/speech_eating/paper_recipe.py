@@ -71,7 +71,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
     },
     "frozen": {
         "encoder": RECOGNISER,
-        "epochs": 20,
+        "epochs": 8,
         "batch_size": 4,
         "clips": 1200,
         "head_learning_rate": 3e-3,
