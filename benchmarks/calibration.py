@@ -215,7 +215,8 @@ def real_watch(is_development: bool) -> Iterator[Trial]:
         for pair in (pairs[number], pairs[(number + 9) % len(pairs)]):
             first, second = (own[food] for food in pair)
             yield from dish_trials("WISDM", first.streams["watch"].data, second.streams["watch"].data, 20)
-            yield "typing as a dish, WISDM", {"a": first, "b": own["typing"]}, None
+            if "typing" in own:  # One person has none.
+                yield "typing as a dish, WISDM", {"a": first, "b": own["typing"]}, None
         for activity in ("writing", "brushing teeth", "sitting"):
             yield "writing, brushing or sitting as a dish, WISDM", {"a": first, "b": own[activity]}, None
 

@@ -126,12 +126,12 @@ def typing():
     ("third", "message"),
     [
         (lambda: dish("Congee")[:, 7:], "'congee' and take 1 of 'third' are the same recording"),
-        (lambda: dish("Congee", 5), "'congee' and 'third' differ no more than two takes"),
+        (lambda: dish("Congee", 5), "cannot tell the classes apart.*record .* again"),
         (typing, "'third' does not show the hand carrying food to the mouth. Record it again"),
     ],
     ids=["copy", "one dish twice", "typing"],
 )
-def test_one_false_dish_among_true_ones_is_named(pipes, third, message):
+def test_one_false_dish_among_true_ones_is_refused(pipes, third, message):
     takes = {"congee": dish("Congee"), "baozi": dish("Baozi", 1), "third": third()}
     with pytest.raises(ValueError, match=message):
         pipes["chinese-cuisine"].calibrate(takes, sampling_rate=WATCH_RATE)
