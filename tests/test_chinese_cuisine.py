@@ -74,6 +74,8 @@ def test_a_checkpoint_from_before_bites_names_its_dishes_and_counts_none():
     assert set(labels(result)) <= {"rice", "tea"} and result["events"] == []
     for part in (result["summary"], result["segments"][0], result["summary"]["meals"][0]):
         assert part["bite_count"] is part["bites_per_min"] is None
+    without_gyroscope = watch(7, ("Congee", 60)) * np.repeat([1, 0], 3)[:, None]
+    assert set(labels(saved(without_gyroscope, sampling_rate=50))) == {"missing"}
 
 
 @pytest.mark.parametrize("signs", [(-1, 1, 1, 1, -1, -1), (-1, -1, 1, -1, -1, 1), (1, -1, 1, -1, 1, -1)])

@@ -11,7 +11,7 @@ from chew_hub.signal.arrays import in_slots
 
 
 class MotionWindows(WindowFeatureExtractor):
-    """Each stream as (6, time), in m/s² and rad/s. A window is usable where every stream has acceleration."""
+    """Each stream as (6, time), in m/s² and rad/s. These models cannot judge without the watch's gyroscope."""
 
     layout = CUISINE_LAYOUT
     needs_every_stream = True
@@ -27,4 +27,5 @@ class MotionWindows(WindowFeatureExtractor):
             windows = torch.as_tensor(samples).to(device).unfold(1, *self.window_shape(name)).transpose(0, 1)
             features[name] = windows * torch.as_tensor(excerpt.live).to(device)[..., None]
             usable = usable & torch.as_tensor(excerpt.present[:, :3].any(1))
+        usable = usable & torch.as_tensor(span.excerpts["watch"].live[:, 3:].any(1))
         return features | {"usable": usable.to(device)}
