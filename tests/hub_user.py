@@ -33,6 +33,6 @@ chew_hub.load_dataset("ana/filtered")["train"].push_to_hub("ana/again")
 
 assert main(["publish", "lab"]) == 0
 noise = np.random.default_rng(0).normal(size=32_000)
-for task in ("chewing-side", "oco-chewing", "speech-eating"):
+for task, rate in {"chewing-side": 8000, "oco-chewing": 50, "speech-eating": 8000}.items():
     published, bundled = (chew_hub.pipeline(task, model=model) for model in (f"lab/{task}", None))
-    assert published(noise, sampling_rate=8000) == bundled(noise, sampling_rate=8000)
+    assert published(noise, sampling_rate=rate) == bundled(noise, sampling_rate=rate)

@@ -259,11 +259,14 @@ def test_a_saved_pipeline_loads_in_a_new_process_without_the_training_stack(cali
     assert {file.suffix for file in (tmp_path / "me").iterdir()} == {".json", ".md", ".safetensors"}
     np.save(tmp_path / "meal.npy", meal)
     program = """
-import json, sys, chew_hub, transformers
+import json, sys, transformers
+from transformers import AutoModel, PreTrainedModel, pipeline
+stock = set(sys.modules)  # Some versions of transformers load torchaudio themselves.
+import chew_hub
 pipe = transformers.pipeline("chewing-side", model="me")
 logits = pipe.model(**pipe.feature_extractor("meal.npy", sampling_rate=8000)).logits.tolist()
 print(json.dumps([logits, pipe("meal.npy", sampling_rate=8000)]))
-assert not {"torchaudio", "speechbrain", "datasets"} & sys.modules.keys()
+assert not {"torchaudio", "speechbrain", "datasets"} & (sys.modules.keys() - stock)
 """
     output = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, stdout=subprocess.PIPE)
     logits = calibrated.model(**calibrated.feature_extractor(meal, sampling_rate=RATE)).logits.tolist()

@@ -1,6 +1,5 @@
 """What this package works around in other libraries. When one of these fails, delete the workaround."""
 
-import pickle
 import sys
 
 import pytest
@@ -14,10 +13,10 @@ def test_speechbrains_stand_ins_still_break_a_search_of_the_loaded_modules():
     redirect = from_speechbrain("utils.importutils", "deprecated_redirect")
     assert sys.modules["speechbrain"].deprecations
     redirect("speechbrain.toy", "speechbrain.absent")
-    with pytest.raises(ImportError):
-        pickle.whichmodule(object(), "nowhere")
+    with pytest.raises(ImportError):  # What `pickle.whichmodule` asks of every loaded module.
+        getattr(sys.modules["speechbrain.toy"], "nowhere", None)
     from_speechbrain("nnet.schedulers", "NewBobScheduler")
-    assert pickle.whichmodule(object(), "nowhere") == "__main__"
+    assert "speechbrain.toy" not in sys.modules
 
 
 def test_trainer_still_keeps_its_optimiser_and_random_state_only_as_pickles(tmp_path):

@@ -176,7 +176,7 @@ def _rows(values: torch.Tensor, count: int) -> torch.Tensor:
 def _spectrum(slope: torch.Tensor, size: int, noise: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Power, and the autocorrelation of the chewing band."""
     length = slope.shape[2]
-    taper = torch.hann_window(length + 2, periodic=False, device=slope.device)[1:-1].sqrt()
+    taper = torch.hann_window(length + 1, device=slope.device)[1:].sqrt()
     spectrum = torch.fft.rfft((slope - slope.mean(2, keepdim=True)) * taper, size)
     power = (spectrum.real.square() + spectrum.imag.square()) / length + noise + 1e-6
     hz = torch.arange(size // 2 + 1, device=slope.device) * (_RATE / size)

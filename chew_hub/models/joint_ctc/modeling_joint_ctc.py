@@ -52,10 +52,12 @@ class JointCtcForSpeechEating(SpeechEatingModel):
         """`logits` are log-probabilities of the vocabulary, then of the events. Times are not used."""
         self.freeze_convolutions()  # Loading a checkpoint thaws them.
         hidden = hidden_states(self.encoder, input_values, (), lengths)[:, :, 0]
-        frames = torch.arange(hidden.shape[1], device=hidden.device).expand(len(hidden), -1)
-        is_sound = frames >= 0 if lengths is None else frames < lengths[:, None] // FRAME
-        scored = self.head(hidden[is_sound]).float().log_softmax(1)
-        logits = scored.new_zeros(*is_sound.shape, scored.shape[1]).index_put((is_sound,), scored)
+        if lengths is None:
+            logits = self.head(hidden.flatten(0, 1)).float().log_softmax(1).unflatten(0, hidden.shape[:2])
+        else:
+            is_sound = torch.arange(hidden.shape[1], device=hidden.device) < lengths[:, None] // FRAME
+            scored = self.head(hidden[is_sound]).float().log_softmax(1)
+            logits = scored.new_zeros(*is_sound.shape, scored.shape[1]).index_put((is_sound,), scored)
         if labels is None:
             return FrameOutput(logits=logits)
         losses = ctc_loss(logits, labels, lengths, self.config.blank_id)
