@@ -2,6 +2,7 @@ import json
 from types import SimpleNamespace
 
 import numpy as np
+import onnxruntime
 import pytest
 import soundfile
 import torch
@@ -12,6 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForCTC, Wav2Vec2CTCToke
 import chew_hub
 from chew_hub.cli import main
 from chew_hub.decoding.mouth_sounds import find_chew_sounds
+from chew_hub.export import export_onnx
 from chew_hub.models import FrozenCtcForSpeechEating, JointCtcForSpeechEating
 from chew_hub.models.speech import encoder as encoders
 from chew_hub.models.speech.integer_encoder import IntegerEncoder
@@ -199,3 +201,21 @@ def test_whisper_gives_japanese_words_with_times_from_the_command_line(data, cap
     assert len(words) > 8
     assert times == sorted(times)
     assert times[-1] - times[0] > 0.5 * soundfile.info(path).duration
+
+
+def test_a_frozen_model_exports_and_streams_and_whisper_is_refused(tmp_path):
+    tiny_ctc(tmp_path / "in")
+    default = chew_hub.pipeline("speech-eating")
+    model = FrozenCtcForSpeechEating.from_encoder(str(tmp_path / "in")).eval()
+    pipe = pipeline_for(model, default.feature_extractor)
+    export_onnx(pipe, tmp_path / "a.onnx", sound_s=1)
+    events, _, text = onnxruntime.InferenceSession(tmp_path / "a.onnx").run(None, {"audio": SOUND[None]})
+    heard = model.heard(model(**pipe.feature_extractor(SOUND, RATE)).logits[0].detach())
+    np.testing.assert_allclose(events, heard.events[:, 1:], atol=2e-3)
+    np.testing.assert_allclose(text, heard.text, atol=2e-2)
+    assert list(pipe.stream([SOUND], sampling_rate=RATE))[-1] == pipe(SOUND, sampling_rate=RATE)
+    assert pipe.embed(SOUND, sampling_rate=RATE).shape == (50, model.config.width)
+
+    default.model.use_recogniser("openai/whisper-tiny")
+    with pytest.raises(ValueError, match="Whisper cannot be part"):
+        export_onnx(default, tmp_path / "b.onnx")
