@@ -11,7 +11,7 @@ from chew_hub.signal.arrays import in_slots
 
 
 class MotionWindows(WindowFeatureExtractor):
-    """Each stream as (6, time), in m/s² and rad/s. These models cannot judge without the watch's gyroscope."""
+    """Each stream as (6, time), in m/s² and rad/s. These models need the watch's gyroscope."""
 
     layout = CUISINE_LAYOUT
     needs_every_stream = True
