@@ -87,7 +87,7 @@ class BundledChewingSide:
         sounds: The folder of open sounds.
         detector: The speech-eating checkpoint whose detector it takes.
         sides: A checkpoint whose other weights it keeps; or `scratch`, to train those.
-        wearers, epochs: For training from scratch.
+        wearers, epochs: For training from scratch. The first 16 wearers also give the anchors.
     """
 
     sounds: str = ""
@@ -123,7 +123,7 @@ class BundledChewingSide:
         model.load_state_dict(sides.state_dict() | silenced, strict=False)
         assert model.detector
         model.detector.copy_detector(head)
-        seeds = training_wearers(_ANCHOR_WEARERS, self.seed)
+        seeds = training_wearers(min(_ANCHOR_WEARERS, self.wearers), self.seed)
         store_anchors(model, simulated_windows(rows, seeds, extractor, config), self.seed)
         return model, extractor
 
