@@ -20,7 +20,7 @@ from chew_hub.models.speech.encoder import has_fast_bfloat16
 from chew_hub.models.speech.modeling import PADDING
 from chew_hub.simulation.clips import Clip, through_microphone
 from chew_hub.training.speech.examples import Example, Examples, example_of
-from chew_hub.training.speech.segments import CLIP_S, Sources, label_initiated_segment
+from chew_hub.training.speech.segments import CLIP_S, Sources, segment_from_pause
 from chew_hub.training.trainer import ONE_CYCLE, processes, run_trainer
 from chew_hub.writing import atomically
 
@@ -52,8 +52,7 @@ class VariedSources(Sources):
             return _varied(rng, Clip(samples[start : start + length]), longest_s, 0.2)
         clip, index = self.starts[rng.choice(len(self.starts), p=self.chances)]
         if clip.is_timed:
-            pause_s = clip.intervals[index].start - (clip.intervals[index - 1].end if index else 0)
-            clip = label_initiated_segment(clip, index, longest_s, rng.random() * np.clip(pause_s, 0, 0.5))
+            clip = segment_from_pause(rng, clip, index, longest_s, longest_lead_s=0.5)
         return _varied(rng, clip, longest_s, 0.2) if clip.duration_s <= longest_s + 1e-3 else None
 
 

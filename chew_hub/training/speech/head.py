@@ -15,7 +15,7 @@ from chew_hub.simulation.clips import Clip, cut_intervals, levelled, through_mic
 from chew_hub.simulation.noise import add_at
 from chew_hub.training.speech.corpus import Corpus
 from chew_hub.training.speech.examples import Examples, FreshExamples, collate
-from chew_hub.training.speech.segments import label_initiated_segment
+from chew_hub.training.speech.segments import segment_from_pause
 from chew_hub.training.trainer import ONE_CYCLE, processes, run_trainer
 
 CLIP_S = 6.0
@@ -70,10 +70,7 @@ class Excerpts:
             return clip
         if self.is_weak and clip.tokens and not clip.text:
             index = int(rng.integers(len(clip.intervals)))
-            pause_s = clip.intervals[index].start - (clip.intervals[index - 1].end if index else 0)
-            segment = label_initiated_segment(
-                clip, index, self.length_s, rng.random() * np.clip(pause_s, 0, 2)
-            )
+            segment = segment_from_pause(rng, clip, index, self.length_s, longest_lead_s=2)
             return replace(segment, intervals=(), is_timed=False)
         start = rng.integers(max(1, len(clip.samples) - round(self.length_s * RATE)))
         samples = clip.samples[start : start + round(self.length_s * RATE)]

@@ -34,6 +34,14 @@ def label_initiated_segment(clip: Clip, index: int, longest_s: float = CLIP_S, l
     return Clip(clip.samples[round(start_s * RATE) : round(end_s * RATE)], tuple(kept), weak_labels(kept))
 
 
+def segment_from_pause(
+    rng: Generator, clip: Clip, index: int, length_s: float, longest_lead_s: float
+) -> Clip:
+    """A label-initiated segment that starts at a random moment of the pause before its first interval."""
+    pause_s = clip.intervals[index].start - (clip.intervals[index - 1].end if index else 0)
+    return label_initiated_segment(clip, index, length_s, rng.random() * np.clip(pause_s, 0, longest_lead_s))
+
+
 class Sources:
     """Every utterance of up to 10 s, and every label-initiated segment. Longer utterances are left out."""
 
