@@ -15,7 +15,7 @@ from scipy.signal import resample_poly
 
 import chew_hub
 from benchmarks.common import data_folder, labels_of, row
-from chew_hub.metrics.event_f1 import match_events
+from chew_hub.metrics.events import match_events
 from chew_hub.result import middle
 
 # A Myo span ends as the hand reaches the mouth.

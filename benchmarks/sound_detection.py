@@ -16,7 +16,8 @@ from benchmarks.common import data_folder, row
 from chew_hub.decoding.frames import RATE
 from chew_hub.decoding.mouth_sounds import find_chew_sounds
 from chew_hub.measures import labelled
-from chew_hub.metrics.event_f1 import EventF1, metronome
+from chew_hub.metrics.event_f1 import EventF1
+from chew_hub.metrics.events import metronome
 from chew_hub.result import CHEW, CHEWING, SWALLOW, Result, stretch
 from chew_hub.simulation import simulate_table
 from chew_hub.training.chew_detector.sources import open_sources, read_samples

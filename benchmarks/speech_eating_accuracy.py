@@ -17,7 +17,7 @@ from benchmarks.sound_detection import check_sounds
 from chew_hub.decoding.frames import RATE
 from chew_hub.decoding.mouth_sounds import find_chew_sounds
 from chew_hub.metrics.cer import CharacterErrorRate
-from chew_hub.metrics.event_f1 import metronome
+from chew_hub.metrics.events import metronome
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
 from chew_hub.models.speech.recogniser import RECOGNISER
 from chew_hub.recording import Interval

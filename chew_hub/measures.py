@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
 from typing import Any
 
-from chew_hub.result import CHEW, CHEW_PLACES, MISSING, OTHER, SPEECH, Result, Stretch, ratio, stretch
+from chew_hub.marks import runs_in
+from chew_hub.result import CHEW, CHEW_PLACES, MISSING, SPEECH, Result, Stretch, ratio, stretch
 
 Row = dict[str, Any]
 # From some recordings' rows and a measure's column, to that column and any others of their joint row.
 Pool = Callable[[Sequence[Row], str], Row]
 SECONDS, SHARE, TEXT, ROWS = "s", "0 to 1", "text", "rows"
+# Among a measure's `needs`: stretches of the task's own activity, under any of its labels.
+RUNS = "runs"
 
 
 def _total(rows: Sequence[Row], column: str) -> float | None:
@@ -21,6 +23,12 @@ def _total(rows: Sequence[Row], column: str) -> float | None:
 def summed(rows: Sequence[Row], column: str) -> Row:
     """The pool of a measure that adds up. It is None where no recording has a value."""
     return {column: _total(rows, column)}
+
+
+def _chews_a_second(rows: Sequence[Row], column: str) -> Row:
+    """A rate counts only the chews within the chewing time, so those are found from it."""
+    chews = sum(round((row[column] or 0) * row["chewing_s"]) for row in rows)
+    return {column: ratio(chews, _total(rows, "chewing_s"))}
 
 
 def ratio_of(numerator: str, *denominators: str) -> Pool:
@@ -45,6 +53,8 @@ class Measure:
         of_day: How a ratio follows from the totals of part of a recording, if not by `pool`.
         columns: In tables, the columns of a list's items; or for a value by label, one pattern with `{}`.
         is_headline: Whether a cohort's page lists it and draws its trend.
+        needs: The labels that a user must have marked for it to be checked against them, such as `chew`,
+            `meal` or RUNS. With none, it is not checked.
     """
 
     key: str
@@ -56,6 +66,7 @@ class Measure:
     columns: tuple[str, ...] = ()
     is_headline: bool = False
     of_day: Pool | None = None
+    needs: tuple[str, ...] = ()
 
     @property
     def is_by_label(self) -> bool:
@@ -85,7 +96,7 @@ class Measure:
             return value or "\N{EN DASH}"
         if self.unit == SECONDS:
             return duration(value)
-        return format(value, ".0%" if self.unit == SHARE else "," if isinstance(value, int) else ".2f")
+        return format(value, ".0%" if self.unit == SHARE else "," if isinstance(value, int) else ",.2f")
 
 
 def tables_in(result: Result, measures: Iterable[Measure]) -> dict[str, list[Row]]:
@@ -106,19 +117,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def runs_in(result: Result) -> list[Stretch]:
-    """The runs of each label but `other`, where a window stands for its middle hop; or else the segments."""
-    if not (windows := result["windows"]):
-        return list(result["segments"])
-    inner = [(window["end"] + later["start"]) / 2 for window, later in pairwise(windows)]
-    edges, found, reached = [0.0, *inner, result["summary"]["duration_s"]], [], 0
-    for label, own in groupby(window["label"] for window in windows):
-        first, reached = reached, reached + len(list(own))
-        if label != OTHER:
-            found.append(stretch(edges[first], edges[reached], label))
-    return found
-
-
 def labelled(parts: Iterable[Stretch], *labels: str) -> list[Stretch]:
     """Those of `parts` with one of `labels`."""
     return [part for part in parts if part["label"] in labels]
@@ -135,12 +133,15 @@ def time_under(label: str, definition: str, title: str, is_headline: bool = Fals
         lambda r: labelled(runs_in(r), label),
         (),
         is_headline,
+        needs=() if label == MISSING else (label,),
     )
 
 
-def total(key: str, unit: str, definition: str, title: str, found_in: Callable[[Result], Any]) -> Measure:
+def total(
+    key: str, unit: str, definition: str, title: str, found_in: Callable[[Result], Any], *needs: str
+) -> Measure:
     """A headline measure that adds up."""
-    return Measure(key, unit, definition, title, summed, found_in, is_headline=True)
+    return Measure(key, unit, definition, title, summed, found_in, is_headline=True, needs=needs)
 
 
 DURATION = total(
@@ -158,6 +159,7 @@ CHEWING_TIME = total(
     "Time chewing, in and out of meals.",
     "Chewing",
     lambda result: [run for run in runs_in(result) if run["label"] not in (MISSING, SPEECH)],
+    RUNS,
 )
 CHEW_COUNT = total(
     "chew_count",
@@ -165,14 +167,17 @@ CHEW_COUNT = total(
     "One for each cycle of the jaw.",
     "Chews",
     lambda result: labelled(result["events"], CHEW, *CHEW_PLACES),
+    CHEW,
 )
 CHEWING_RATE = Measure(
     "chewing_rate_hz",
     "chews/s",
     "Chews in the chewing time, divided by it.",
     "Chews a second",
-    ratio_of("chew_count", "chewing_s"),
+    _chews_a_second,
     is_headline=True,
+    of_day=ratio_of("chew_count", "chewing_s"),
+    needs=(CHEW, RUNS),
 )
 LABEL_TIMES = Measure(
     "label_s", SECONDS, "With labels of your own: the time under each.", "", summed, runs_in, ("label_{}_s",)

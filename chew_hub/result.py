@@ -6,6 +6,9 @@ CHEWING, MEAL, SPEECH, OTHER, MISSING = "chewing", "meal", "speech", "other", "m
 CHEW, SWALLOW, WORD, BITE = "chew", "swallow", "word", "bite"
 # The Shizuoka corpus names a chew by where in the mouth it is.
 CHEW_PLACES = ("left", "right", "front")
+PAUSE = "pause"
+# What a study of sound may call a stretch without talk or eating, besides `other`.
+NOISES = ("noise", "music", "silence")
 # `notes`, and a value for each of the task's `Measure`s.
 Summary = dict[str, Any]
 
@@ -23,6 +26,9 @@ class Window(Stretch):
 
     score: float
     scores: NotRequired[dict[str, float]]  # With `top_k`.
+    # With `per_window`: its likeliest label and that label's probability, by itself.
+    own_label: NotRequired[str]
+    own_score: NotRequired[float]
 
 
 class Event(Stretch):
@@ -68,6 +74,14 @@ class Parts(TypedDict):
     events: list[Event]
 
 
+class Correction(TypedDict):
+    """How a user's marks differ from the model's. A moved one counts as both added and removed."""
+
+    added: int
+    removed: int
+    runs: list[Stretch]  # Exactly as marked, which windows cannot be.
+
+
 class Result(Parts):
     """One recording's result, or one update of a live one. `text` is the transcript, if one was made."""
 
@@ -75,6 +89,7 @@ class Result(Parts):
     summary: Summary
     model: ModelFacts
     text: NotRequired[str]
+    corrected: NotRequired[Correction]
 
 
 def rounded(value: float) -> float:

@@ -39,12 +39,14 @@ class Task:
         own_measures: The keys of its summaries and segments, besides those that every task has.
         builders: The data set builders for a `study` with a metadata.csv, for a `simulated` one, and for the
             paper's own `download`.
+        paper_test_people: Whom its paper tests on, where they are fixed.
     """
 
     name: ClassVar[str]
     pipeline_class: ClassVar[type[RecordingPipeline]]
     own_measures: ClassVar[Sequence[Measure]] = ()
     builders: ClassVar[Mapping[str, str]] = {}
+    paper_test_people: ClassVar[Sequence[str]] = ()
 
     @property
     def checkpoint(self) -> Path:
@@ -82,6 +84,10 @@ class Task:
     def marks(self, result: Result) -> Sequence[Stretch]:
         """The segments and events that a timeline shows beside the runs of each label."""
         return []
+
+    def meals(self, result: Result) -> Sequence[Mapping[str, Any]] | None:
+        """Each with its `start` and `end`; or None, if the task does not find meals."""
+        return None
 
     def shown(self, result: Result) -> Result:
         """The result as tables, pages and label tracks show it, without whatever is withheld."""

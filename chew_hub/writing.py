@@ -1,6 +1,8 @@
 """Writing so that an interruption leaves the old file or the new one, and never half of either."""
 
 import csv
+import io
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+
+# What marks a recording's own folder among the results, and what did up to 0.3.0.
+RECORD, EARLIER_FOLDER = ".record.json", re.compile(r".*-[0-9a-f]{8}")
+CALIBRATIONS, REMOVED = "calibrations", "removed"
+_MARKER, _LOCK = ".chew-hub-", ".lock"
 
 
 @contextmanager
@@ -23,10 +30,10 @@ def atomically(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+def write_text(path: Path, text: str, encoding: str = "utf-8", errors: str = "backslashreplace") -> None:
     """Writes the whole file or none of it, with its line ends as they are."""
     with atomically(path) as partial:
-        partial.write_text(text, encoding, "backslashreplace", newline="")
+        partial.write_text(text, encoding, errors, newline="")
 
 
 def refuse_to_overwrite(folder: Path) -> None:
@@ -64,14 +71,14 @@ def held(folder: Path, refusal: str) -> Iterator[None]:
     """Keeps other processes out of `folder`, or raises `refusal` if one is in it. An empty one is removed."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
         raise ValueError(refusal) from None
     try:
         with lock:
             yield
     finally:
-        if {path.name for path in folder.glob("*")} <= {".lock"}:
+        if {path.name for path in folder.glob("*")} <= {_LOCK}:
             shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -88,27 +95,40 @@ def write_csv(
         )
 
     names = list(dict.fromkeys([*first, *(name for row in rows for name in row if name not in last), *last]))
-    with (
-        atomically(path) as partial,
-        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(map(cell, names))
-        writer.writerows([cell(row.get(name)) for name in names] for row in rows)
+    writer = csv.writer(table := io.StringIO())
+    writer.writerow(map(cell, names))
+    writer.writerows([cell(row.get(name)) for name in names] for row in rows)
+    # Excel needs the mark to read other letters than English ones, and some programs trip over it.
+    write_text(path, text := table.getvalue(), "ascii" if text.isascii() else "utf-8-sig")
 
 
 def claim_folder(folder: Path, command: str, owned: Sequence[str]) -> None:
     """Marks `folder` as one that `command` may write its `owned` names in again, unless they are a user's."""
-    marker = folder / f".chew-hub-{command}"
-    if not marker.exists() and (taken := [name for name in owned if (folder / name).exists()]):
+    claimed = claimed_names(folder, command)
+    if taken := [name for name in owned if name not in claimed and (folder / name).exists()]:
         raise FileExistsError(f"{folder / taken[0]} would be written over; choose another --out")
     folder.mkdir(parents=True, exist_ok=True)
-    write_text(marker, "\n".join(owned))
+    write_text(folder / f"{_MARKER}{command}", "\n".join(sorted({*claimed, *owned})))
 
 
-def claimed_names(folder: Path) -> set[str]:
+def claimed_names(folder: Path, command: str = "*") -> set[str]:
     """The names in `folder` that a command has claimed as its own."""
-    return {name for marker in folder.glob(".chew-hub-*") for name in marker.read_text("utf-8").splitlines()}
+    markers = folder.glob(_MARKER + command)
+    return {name for marker in markers for name in marker.read_text("utf-8").splitlines()}
+
+
+def own_outputs(folder: Path) -> set[Path]:
+    """The files and folders, directly in `folder`, that a command wrote."""
+    if not (claimed := claimed_names(folder)):
+        return set()
+    return {
+        path
+        for path in folder.iterdir()
+        if path.name in (*claimed, _LOCK, CALIBRATIONS)
+        or path.name.startswith(_MARKER)
+        or (path / RECORD).exists()
+        or (EARLIER_FOLDER.fullmatch(path.name) and path.is_dir())
+    }
 
 
 def one_line(error: Exception) -> str:

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import datasets
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from transformers import AutoConfig, AutoModel, set_seed
 
 import chew_hub
@@ -75,6 +77,16 @@ def audio_study(tmp_path_factory):
         rows += [f"said{person}.wav,P{person},#1 costs $2 <chew>", f"ate{person}.wav,P{person},"]
     (folder / "metadata.csv").write_text("\n".join(rows))
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("put chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking", "--disable-component-update"]
+        )
 
 
 def side_takes(**wearer):

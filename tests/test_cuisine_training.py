@@ -5,12 +5,13 @@ import torch
 import chew_hub
 from chew_hub.cli import main
 from chew_hub.models import CuisineSenseConfig, CuisineSenseFeatureExtractor, CuisineSenseForCuisine
+from chew_hub.models.window_labels import window_labels
 from chew_hub.simulation import Wearer, simulate_watch_and_glasses
 from chew_hub.simulation.cuisine_study import write_cuisine_study
 from chew_hub.simulation.wrist import DISHES
 from chew_hub.tasks.chinese_cuisine.paper_recipe import CuisineSenseRecipe, tune_gate
 from chew_hub.training.splits import within_person
-from chew_hub.training.windows import window_dataset, window_labels
+from chew_hub.training.windows import window_dataset
 from tests.conftest import labels
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from chew_hub.cli.common import add_input_arguments, input_cells
 from chew_hub.cohort.checkpoints import calibrated_on, load_pipeline
-from chew_hub.readers.studies.metadata import Entry
+from chew_hub.readers.studies.entry import Entry
 from chew_hub.writing import refuse_to_overwrite
 
 

@@ -1,10 +1,15 @@
 """Options and output that several commands share."""
 
 import argparse
+import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from tqdm.auto import tqdm
+
 from chew_hub.measures import tables_in
+from chew_hub.pipelines.base import Option
 from chew_hub.readers.reader import INPUT_OPTIONS
 from chew_hub.result import Result
 from chew_hub.task import TASKS, task_of
@@ -25,6 +30,11 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     """Those, and how to read the files."""
     add_checkpoint_arguments(parser)
     add_device_argument(parser)
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: Any) -> None:
+    """How to read the files."""
     parser.add_argument("--sampling-rate", type=float, metavar="HZ", help="for files that hold no times")
     parser.add_argument(
         "--channels", metavar="NAME,NAME", help="the channels in order, e.g. left_inner,right_inner"
@@ -69,3 +79,43 @@ def summary_text(result: Result) -> str:
         ("trained_on", model["trained_on"]),
     ]
     return "\n".join(f"  {name:<20} {value}" for name, value in rows)
+
+
+def _own_options() -> dict[Option, str]:
+    """Every task's options that have a flag, each with the names of the tasks that take it."""
+    tasks = defaultdict(list)
+    for task in TASKS.values():
+        for option in task.pipeline_class.options():
+            tasks[option].append(task.name)
+    return {option: ", ".join(names) for option, names in tasks.items() if option.flag}
+
+
+def add_task_arguments(parser: Any) -> None:
+    """The options of each task's own pipeline."""
+    for option, tasks in _own_options().items():
+        reading: dict[str, Any] = {"type": option.parse} if option.parse else {"action": "store_false"}
+        parser.add_argument(
+            option.flag, dest=option.name, default=None, help=f"{tasks}: {option.help}", **reading
+        )
+
+
+def worker_options(options: argparse.Namespace) -> dict[str, Any]:
+    """For `in_parallel`, in a command that analyses recordings."""
+    jobs = 1 if options.jobs is None else options.jobs
+    return {"jobs": jobs, "cluster": options.dask, "threads": None if jobs == 1 and not options.dask else 1}
+
+
+def complain(message: str) -> None:
+    """On standard error, clear of any progress bar."""
+    tqdm.write(f"chew-hub: {message}", sys.stderr)
+
+
+def task_options(options: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given. Raises ValueError for another task's."""
+    given = {}
+    for option, tasks in _own_options().items():
+        if (value := getattr(options, option.name)) is not None:
+            if option not in TASKS[options.task].pipeline_class.options():
+                raise ValueError(f"{option.flag} is for {tasks}, not {options.task}")
+            given[option.name] = value
+    return given

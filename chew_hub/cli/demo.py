@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from chew_hub.report.files import PAGE, write_outputs
+    from chew_hub.report.files import PAGE, Outputs
 
     refuse_to_overwrite(out := options.out or Path(tempfile.mkdtemp(prefix="chew-hub-demo-")))
     pipe = load_pipeline(options.task, device=options.device)
@@ -35,5 +35,5 @@ def run(options: argparse.Namespace) -> None:
         "checkpoint": result["model"]["name"],
         "options": f"demo seed={options.seed}",
     }
-    write_outputs(out, result, recording, f"A simulated recording: {options.task}", run)
+    Outputs(result, recording, f"A simulated recording: {options.task}", run).write(out)
     print(f"The report is {out / PAGE}")

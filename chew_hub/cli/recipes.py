@@ -1,6 +1,7 @@
 """Choosing a recipe, its settings, its study and its workers, for `train` and `evaluate`."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,13 @@ from typing import Any
 from chew_hub import load_dataset
 from chew_hub.cli.common import add_device_argument
 from chew_hub.cohort.checkpoints import load_pipeline, located
+from chew_hub.cohort.inputs import corrected_entries
 from chew_hub.hub import is_hub_name
+from chew_hub.readers.studies.entry import metadata_in
 from chew_hub.task import TASKS
+from chew_hub.writing import claimed_names
 
-SIMULATED = "simulated"
+SIMULATED, CORRECTED = "simulated", "corrected:"
 _MAY_BE_NONE = ("warmup_epochs", "joint_epochs", "patience", "days")
 
 
@@ -22,7 +26,8 @@ def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
         "study",
         nargs="*",
         metavar="STUDY",
-        help="a study or Parquet folder, a Hub data set, BUILDER:FOLDER, or `simulated`; several are joined",
+        help="a study, Parquet or corrected results folder, a Hub data set, BUILDER:FOLDER, or `simulated`; "
+        "several are joined",
     )
     parser.add_argument(
         "--recipe", help="paper, bundled, forest, head or wrist; docs/training.md has the defaults"
@@ -83,24 +88,37 @@ def chosen_recipe(options: argparse.Namespace, start: str | None = None) -> Any:
     return recipe
 
 
-def chosen_study(options: argparse.Namespace) -> Any:
-    """The rows of every study that the arguments name, joined."""
+def chosen_study(options: argparse.Namespace, names: Sequence[str] | None = None) -> Any:
+    """The rows of every study that the arguments name, or of `names`, joined."""
     from datasets import concatenate_datasets
 
-    if not options.study:
-        raise ValueError(f"this recipe needs a STUDY: a folder, or `{SIMULATED}`")
-    return concatenate_datasets([rows for name in options.study for rows in _load(name, options).values()])
+    names = options.study if names is None else names
+    if not names:
+        raise ValueError(f"this needs a STUDY: a folder, or `{SIMULATED}`")
+    return concatenate_datasets([rows for name in names for rows in _load(name, options).values()])
+
+
+def corrected_folder(name: str, task: str) -> Path | None:
+    """The results folder, if a STUDY stands for the recordings that were corrected in one."""
+    folder = Path(name.removeprefix(CORRECTED))
+    is_results = folder.is_dir() and claimed_names(folder, f"analyze-{task}")
+    if name.startswith(CORRECTED) and not is_results:
+        raise ValueError(f"{folder} is not the --out of `chew-hub analyze {task}`")
+    return folder if is_results and (name.startswith(CORRECTED) or not metadata_in(folder)) else None
 
 
 def _load(name: str, options: argparse.Namespace) -> Any:
     from chew_hub.datasets import BUILDERS
-    from chew_hub.readers.studies.metadata import metadata_in
 
     builders, (prefix, _, rest), folder = TASKS[options.task].builders, name.partition(":"), Path(name)
     if name == SIMULATED:
         return load_dataset(builders[SIMULATED])
     if prefix in BUILDERS and rest:
         return load_dataset(prefix, data_dir=rest)
+    if results := corrected_folder(name, options.task):
+        entries = corrected_entries(results, getattr(BUILDERS[builders["study"]], "layout", None))
+        listed = [entry for entry in entries if not entry.is_calibration]
+        return load_dataset(builders["study"], data_dir=results, listed=listed)
     if options.dataset:
         return load_dataset(options.dataset, data_dir=folder)
     if folder.is_dir() and metadata_in(folder):

@@ -54,13 +54,14 @@ def run(options: argparse.Namespace) -> None:
 def _train(recipe: Any, options: argparse.Namespace, kept: Path) -> None:
     import joblib
 
-    from chew_hub.datasets.base import code_digest, digest
+    from chew_hub.datasets.base import digest
+    from chew_hub.training.study_recipe import recipe_digest
     from chew_hub.training.trainer import processes, resumable
 
     everyone = processes()
     with everyone.main_process_first():
         study = [chosen_study(options)] if callable(recipe) else []
-    progress = kept / joblib.hash((recipe, [*map(digest, study)], code_digest(), everyone.num_processes))
+    progress = kept / joblib.hash((recipe_digest(recipe), [*map(digest, study)], everyone.num_processes))
     scores = (
         _held_out_scores(recipe, study[0], progress / "scores") if study and not options.no_scores else {}
     )

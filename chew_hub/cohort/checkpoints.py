@@ -1,6 +1,5 @@
 """The checkpoints that a cohort is analysed with: the given one, and each person's calibration of it."""
 
-import shutil
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,12 +9,14 @@ from pathlib import Path
 
 from transformers import pipeline
 
-from chew_hub.cohort.keys import VERSION, content_of, digest_of, folder_name
+from chew_hub.cohort.keys import content_of, reading_of, safe_name
+from chew_hub.digests import code_digest, digest_of
 from chew_hub.hub import is_hub_name
 from chew_hub.models.cards import weights_digest
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.processors import usable_device
-from chew_hub.readers.studies.metadata import Entry
+from chew_hub.readers.registry import READERS
+from chew_hub.readers.studies.entry import Entry
 from chew_hub.task import TASKS
 from chew_hub.writing import one_line
 
@@ -56,6 +57,12 @@ class Checkpoint:
         return _loaded(self)[1]
 
     @property
+    def code(self) -> str:
+        """A hash of the code that reads a recording and analyses it."""
+        parts = (self.pipe, self.pipe.model, self.pipe.feature_extractor, *READERS)
+        return code_digest(Entry.__module__, *(type(part).__module__ for part in parts))
+
+    @property
     def name(self) -> str:
         config = self.pipe.model.config
         return f"{config.display_name}{', calibrated' * bool(config.calibration)} ({self.digest[:12]})"
@@ -64,7 +71,7 @@ class Checkpoint:
 @lru_cache(maxsize=2)
 def _loaded(checkpoint: Checkpoint) -> tuple[RecordingPipeline, str]:
     pipe = load_pipeline(checkpoint.task, checkpoint.model, checkpoint.device)
-    settings = pipe.model.config.to_dict() | {"_name_or_path": None}
+    settings = pipe.model.config.to_dict() | dict.fromkeys(("_name_or_path", "transformers_version"))
     return pipe, digest_of(weights_digest(pipe.model), settings, pipe.feature_extractor.to_json_string())
 
 
@@ -83,12 +90,10 @@ def calibrate_person(work: tuple[Checkpoint, str, Sequence[Entry], Path]) -> tup
     """The person's own checkpoint, saved under `folder` unless it is there already; or why there is none."""
     base, subject, entries, folder = work
     try:
-        home = folder / folder_name(subject, subject, entries[0].folder.resolve())
-        own = home / digest_of(VERSION, base.digest, [*map(content_of, entries)])[:16]
+        takes = [(entry.cells.get("label"), content_of(entry), reading_of(entry)) for entry in entries]
+        own = folder / safe_name(subject) / digest_of(base.code, base.digest, takes)[:16]
         if not own.exists():
-            calibrated = calibrated_on(base.pipe, entries)
-            shutil.rmtree(home, ignore_errors=True)
-            calibrated.save_pretrained(own)
+            calibrated_on(base.pipe, entries).save_pretrained(own)
         return subject, Checkpoint(base.task, str(own), base.device)
     except Exception as error:
         return subject, one_line(error)

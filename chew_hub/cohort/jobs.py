@@ -1,14 +1,12 @@
-"""The work of `analyze` for one recording, in whichever process runs it."""
+"""The work on one recording, in whichever process runs it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 from chew_hub.cohort.checkpoints import Checkpoint
-from chew_hub.cohort.keys import VERSION, content_of, digest_of, folder_name
-from chew_hub.memory import release_freed_memory
-from chew_hub.readers.studies.metadata import Entry
+from chew_hub.cohort.keys import VERSION
+from chew_hub.readers.studies.entry import Entry
 from chew_hub.recording import Recording
 from chew_hub.result import Result
 from chew_hub.writing import one_line
@@ -22,78 +20,65 @@ class Job:
     entry: Entry
     checkpoint: Checkpoint
     options: Mapping[str, Any] = field(default_factory=dict)
-    timezone: str | None = None
-    out: Path | None = None
     note: str = ""
     returns_result: bool = False
 
     def run(self) -> "Done":
         try:
-            return self._run()
+            if self.entry.fault:
+                raise ValueError(self.entry.fault)
+            return self.work()
         except Exception as error:  # One bad file must not stop a cohort.
             return Done(self, error=one_line(error))
 
-    def _run(self) -> "Done":
-        entry, pipe = self.entry, self.checkpoint.pipe
-        if entry.fault:
-            raise ValueError(entry.fault)
-        if not self.out:
-            return self._done(pipe.analyse_prepared(self._prepared(), **self.options))
-        # Only here, as matplotlib takes a third of a second to load.
-        from chew_hub.report.clock import Clock
-        from chew_hub.report.days import by_day
-        from chew_hub.report.files import finished_result, write_outputs
+    def work(self) -> "Done":
+        result = self.checkpoint.pipe.analyse_prepared(self.prepared(self.entry.read()), **self.options)
+        return Done(self, result if self.returns_result else without_parts(result))
 
-        paths = [path.resolve() for path in entry.paths]
-        folder = self.out / folder_name(paths[0].stem, paths)
-        options = {**entry.reading_options, **entry.call_options, **self.options, "timezone": self.timezone}
-        key = digest_of(VERSION, self.checkpoint.digest, options, self.note, entry.name, content_of(entry))
-        if saved := finished_result(folder, key):
-            return replace(self._done(saved, folder, saved.pop("run")), was_skipped=True)
-        result = pipe.analyse_prepared(recording := self._prepared(), **self.options)
-        release_freed_memory()  # The report would otherwise come on top of what the analysis has freed.
-        days = by_day(result, clock := Clock.of(recording.start_time, self.timezone))
-        if "date" in entry.cells and len(days) == 1:
-            days = {entry.cells["date"]: days.popitem()[1]}
-        run = {
-            "version": VERSION,
-            "checkpoint": self.checkpoint.name,
-            "options": options_text(self.checkpoint.task, options),
-            "recording": entry.name,
-            "start_time": clock.stamp(0),
-            "days": days,
-            "key": key,
-        }
-        write_outputs(folder, result, recording, entry.name, run, self.timezone)
-        return self._done(result, folder, run)
-
-    def _prepared(self) -> Recording:
-        recording = self.entry.read().with_notes(*filter(None, [self.note]))
+    def prepared(self, recording: Recording) -> Recording:
+        recording = recording.with_notes(*filter(None, [self.note]))
         return self.checkpoint.pipe.preprocess(recording, **self.entry.call_options)
 
-    def _done(self, result: Result, folder: Path | None = None, run: dict[str, Any] | None = None) -> "Done":
-        if not self.returns_result:
-            result = {**result, "windows": [], "segments": [], "events": []}
-        return Done(self, result, folder, run or {})
+    def provenance(self, **more: Any) -> dict[str, str]:
+        """The version, the checkpoint, and the options that were given, with only the names of any paths."""
+
+        def short(value: Any) -> str:
+            return (
+                ",".join(map(short, value)) if isinstance(value, list) else str(getattr(value, "name", value))
+            )
+
+        reading = self.entry.reading_options | self.entry.call_options
+        given = {"task": self.checkpoint.task, **reading, **self.options, **more}
+        options = " ".join(f"{name}={short(value)}" for name, value in given.items() if value is not None)
+        return {"version": VERSION, "checkpoint": self.checkpoint.name, "options": options}
 
 
 @dataclass(frozen=True)
 class Done:
-    """What came of a job: a result, which has its parts only if the job returns them, or an error."""
+    """What came of a job: an error, or a result, which has its parts only if the job returns them.
+
+    Args:
+        made: Whatever else its kind of job makes.
+    """
 
     job: Job
     result: Result | None = None
-    folder: Path | None = None
-    run: dict[str, Any] = field(default_factory=dict)
+    made: Any = None
     error: str = ""
     was_skipped: bool = False
 
+    @property
+    def complaint(self) -> str:
+        """Its error, with its recording's name."""
+        entry = self.job.entry
+        is_named = entry.is_calibration or entry.name.partition(" + ")[0] in self.error
+        return self.error if is_named else f"{entry.name}: {self.error}"
 
-def options_text(task: str, options: Mapping[str, Any]) -> str:
-    """The options that were given, with only the names of any paths."""
 
-    def short(value: Any) -> str:
-        return ",".join(map(short, value)) if isinstance(value, list) else str(getattr(value, "name", value))
-
-    given = {"task": task, **options}
-    return " ".join(f"{name}={short(value)}" for name, value in given.items() if value is not None)
+def without_parts(result: Result) -> Result:
+    """Its summary, and no transcript."""
+    brief: Result = {**result, "windows": [], "segments": [], "events": []}
+    brief.pop("text", None)
+    if "corrected" in result:
+        brief["corrected"] = {**result["corrected"], "runs": []}
+    return brief

@@ -1,17 +1,19 @@
 """The row schema, and the builder that every source extends."""
 
 import os
-from collections.abc import Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import datasets
 import joblib
 from datasets import List, Value
-from datasets.fingerprint import Hasher
 
+from chew_hub.digests import code_digest, digest_of
+from chew_hub.readers.formats.sound import SOUND_SUFFIXES
 from chew_hub.sensors.rows import ROW_FORMAT_VERSION, TEXT_COLUMNS
+from chew_hub.writing import own_outputs
 
 _TEXT, _SECONDS = Value("string"), Value("float64")
 ROW_FEATURES = datasets.Features(
@@ -36,15 +38,8 @@ ROW_FEATURES = datasets.Features(
 )
 
 
-def _state(folder: Path) -> list[tuple[str, int, int]]:
-    paths = (Path(root, name) for root, _, names in os.walk(folder, followlinks=True) for name in names)
-    return sorted((str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in paths if p.exists())
-
-
-@cache
-def code_digest() -> str:
-    """A cache must not outlive a change to the code that filled it."""
-    return joblib.hash([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
+def _state(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+    return sorted((str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in files if p.exists())
 
 
 @lru_cache(maxsize=1)  # `train` and its folds both ask.
@@ -60,13 +55,23 @@ class RecordingBuilder(datasets.GeneratorBasedBuilder):
     DEFAULT_WRITER_BATCH_SIZE = 4
     # The Hub's id of its data's licence, where that is known.
     licence = ""
+    # Of the files in its folder, the endings of those that it may read.
+    suffixes: tuple[str, ...] = (*SOUND_SUFFIXES, ".csv", ".txt", ".npz")
 
     def __init__(self, folder: str | Path | None, settings: Any, cache_dir: str | Path | None) -> None:
         self.folder = Path(folder).resolve() if folder is not None else None
         if self.folder and not self.folder.is_dir():
             raise FileNotFoundError(f"{folder} is not a folder")
-        state = (type(self).__name__, self.folder and _state(self.folder), code_digest(), settings)
-        super().__init__(cache_dir=cache_dir and str(cache_dir), config_name=Hasher.hash(state))
+        own = (type(self).__name__, code_digest(type(self).__module__), joblib.hash(settings))
+        name = digest_of(*own, self.folder, _state(self.files()))[:16]
+        super().__init__(cache_dir=cache_dir and str(cache_dir), config_name=name)
+
+    def files(self) -> Iterator[Path]:
+        """Those that its rows rest on. A change to any other leaves the cache as it is."""
+        for root, folders, names in os.walk(self.folder, followlinks=True) if self.folder else ():
+            ours = {path.name for path in own_outputs(Path(root))}
+            folders[:] = [name for name in folders if name not in ours and not name.startswith(".")]
+            yield from (Path(root, n) for n in names if n not in ours and n.lower().endswith(self.suffixes))
 
     def rows(self) -> Iterator[dict[str, Any]]:
         raise NotImplementedError

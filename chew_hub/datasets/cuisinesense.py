@@ -29,6 +29,8 @@ def _rows(folder: Path) -> Iterator[dict[str, Any]]:
 class CuisineSense(FolderBuilder):
     """The CuisineSense download: people eating Chinese dishes, with a watch and glasses."""
 
+    suffixes = (".csv", ".txt", SIMULATED_MARKER.lower())
+
     def rows(self) -> Iterator[dict[str, Any]]:
         return _rows(self.data_dir)
 

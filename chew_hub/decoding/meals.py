@@ -43,32 +43,54 @@ def find_meals(
     if not (spans := true_runs(is_chewing)):
         return []
     evidence = np.log(settings.meal_emissions).T[is_chewing.astype(int)] * ~is_missing[:, None]
-    eating, edges = viterbi(evidence, np.log(settings.meal_transitions)) == 1, timeline.grid.edges
-    missing_before = np.concatenate([[0], np.cumsum(np.diff(edges) * is_missing)])
+    eating, edges = viterbi(evidence, np.log(settings.meal_transitions)) == 1, timeline.edges
+    missing_before, chewing_before = (_time_before(timeline, own) for own in (is_missing, is_chewing))
     openings = [0]
     for index, ((_, reached), (first, _)) in enumerate(pairwise(spans), 1):
         is_seen = missing_before[first] - missing_before[reached] <= settings.meal_longest_gap_s
         is_short = edges[first] - edges[reached] <= settings.meal_pause_s
         if not (is_short or (is_seen and eating[reached:first].all())):
             openings.append(index)
-    bouts = with_chew_counts(timeline.segments(*labels, joined_as=CHEWING), chews)
-    meals: list[Segment] = []
-    for opening, stop in pairwise([*openings, len(spans)]):
-        own, first, last = bouts[opening:stop], spans[opening][0], spans[stop - 1][1]
-        chewing_s = sum(bout["end"] - bout["start"] for bout in own)
-        if eating[first:last].any() and chewing_s >= settings.meal_min_chewing_s:
-            count = sum(bout["chew_count"] for bout in own)
-            meal: Segment = {
-                **stretch(edges[first], edges[last], MEAL),
+    joined = ((spans[opening][0], spans[stop - 1][1]) for opening, stop in pairwise([*openings, len(spans)]))
+    meals = [
+        (first, last)
+        for first, last in joined
+        if eating[first:last].any()
+        and rounded(chewing_before[last] - chewing_before[first]) >= settings.meal_min_chewing_s
+    ]
+    return meals_at(timeline, meals, labels, chews)
+
+
+def _time_before(timeline: Timeline, flags: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(np.diff(timeline.edges) * flags)])
+
+
+def meals_at(
+    timeline: Timeline, spans: Sequence[tuple[int, int]], labels: Sequence[str], chews: Sequence[Peak]
+) -> list[Segment]:
+    """With their measures, the meals from each first to each last of the timeline's edges."""
+    edges, missing_before = timeline.edges, _time_before(timeline, timeline.labels == MISSING)
+    bounds, meals = [stretch(edges[first], edges[last], MEAL) for first, last in spans], list[Segment]()
+    for (first, last), meal, inside in zip(spans, bounds, peaks_within(bounds, chews), strict=True):
+        own = Timeline(
+            timeline.grid,
+            timeline.labels[first:last],
+            timeline.scores[first:last],
+            cuts=edges[first : last + 1],
+        )
+        bouts = with_chew_counts(own.segments(*labels, joined_as=CHEWING), inside)
+        chewing_s = sum(bout["end"] - bout["start"] for bout in bouts)
+        meals.append(
+            {
+                **meal,
                 "duration_s": rounded(edges[last] - edges[first]),
                 "missing_s": rounded(missing_before[last] - missing_before[first]),
                 "chewing_s": rounded(chewing_s),
-                "chew_count": count,
-                "chewing_rate_hz": ratio(count, chewing_s),
-                "bout_count": len(own),
-                "bouts": own,
+                "chew_count": len(inside),
+                "chewing_rate_hz": ratio(sum(bout["chew_count"] for bout in bouts), chewing_s),
+                "bout_count": len(bouts),
+                "bouts": bouts,
+                "dominant_rate_hz": ratio(1, np.median([chew.period for chew in inside])) if inside else None,
             }
-            meals.append(meal)
-    for meal, inside in zip(meals, peaks_within(meals, chews), strict=True):
-        meal["dominant_rate_hz"] = rounded(1 / np.median([c.period for c in inside])) if inside else None
+        )
     return meals

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import datasets
 import evaluate
-from rapidfuzz.distance import Levenshtein
 
+from chew_hub.metrics.counts import error_rate
 from chew_hub.metrics.offline import OfflineMetric
 
 
@@ -22,6 +22,4 @@ class CharacterErrorRate(OfflineMetric):
         )
 
     def _compute(self, *, predictions: Sequence[str], references: Sequence[str]) -> dict[str, float | None]:
-        heard, said = ([" ".join(text.split()) for text in texts] for texts in (predictions, references))
-        characters = sum(map(len, said))
-        return {"cer": sum(map(Levenshtein.distance, heard, said)) / characters if characters else None}
+        return {"cer": error_rate(references, predictions)}

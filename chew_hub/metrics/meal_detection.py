@@ -7,6 +7,7 @@ import datasets
 import evaluate
 import numpy as np
 
+from chew_hub.metrics.meals import MealCounts
 from chew_hub.metrics.offline import OfflineMetric
 from chew_hub.signal.gaps import true_runs
 
@@ -25,9 +26,12 @@ class MealDetection(OfflineMetric):
     def _compute(
         self, *, predictions: Sequence[Sequence[bool]], references: Sequence[Sequence[bool]]
     ) -> dict[str, Any]:
-        meals = found = false = 0
-        for predicted, truth in zip(map(np.array, predictions), map(np.array, references), strict=True):
-            shares = [predicted[first:last].mean() for first, last in true_runs(truth)]
-            meals, found = meals + len(shares), found + sum(bool(share > 0.5) for share in shares)
-            false += sum(not truth[first:last].any() for first, last in true_runs(predicted))
-        return {"meals": meals, "found": found, "false_segments": false}
+        counts = [
+            MealCounts.of(*(true_runs(np.array(windows)) for windows in recording))
+            for recording in zip(predictions, references, strict=True)
+        ]
+        return {
+            "meals": sum(own.meals for own in counts),
+            "found": sum(len(own.errors) for own in counts),
+            "false_segments": sum(own.false_segments for own in counts),
+        }

@@ -1,12 +1,13 @@
 """Macro-F1 over window labels, as an `evaluate` module."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import datasets
 import evaluate
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
+from chew_hub.metrics.counts import window_scores
 from chew_hub.metrics.offline import OfflineMetric
 
 
@@ -23,20 +24,4 @@ class WindowF1(OfflineMetric):
         )
 
     def _compute(self, *, predictions: Sequence[str], references: Sequence[str]) -> dict[str, Any]:
-        predictions, references = list(predictions), list(references)
-        labels = sorted(set(references))
-        precision, recall, f1, _ = precision_recall_fscore_support(
-            references, predictions, labels=labels, zero_division=0
-        )
-        seen = labels + sorted(set(predictions) - set(labels))
-        counts = confusion_matrix(references, predictions, labels=seen)
-        return {
-            "macro_f1": float(f1.mean()),
-            **{
-                name: dict(zip(labels, values.tolist(), strict=True))
-                for name, values in (("precision", precision), ("recall", recall), ("f1", f1))
-            },
-            "confusion": {
-                label: dict(zip(seen, counts[row].tolist(), strict=True)) for row, label in enumerate(labels)
-            },
-        }
+        return window_scores(Counter(zip(references, predictions, strict=True)))

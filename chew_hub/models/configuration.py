@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 from transformers import PreTrainedConfig
 
 from chew_hub.decoding.windows import WindowSettings
 from chew_hub.models.files import refuse_out_of_range
-from chew_hub.result import OTHER
+from chew_hub.result import MISSING, OTHER
 
 CHECKPOINT_FORMAT_VERSION = 1
 
@@ -104,6 +105,15 @@ class WindowClassifierConfig(ChewHubConfig, WindowSettings):
         """The task's own labels of chewing; or, where the kinds are all new, every kind."""
         own = [kind for kind in self.kinds if kind in self.default_labels]
         return list(dict.fromkeys([*(own or self.kinds), self.unclear_label]))
+
+    def comparable(self, truth: np.ndarray, found: np.ndarray) -> tuple[list[str], list[str]]:
+        """The true and the found label of each window that can be scored, in this checkpoint's terms.
+
+        Where the truth is just that a window is active, any kind is right.
+        """
+        is_vague = (truth == self.unclear_label) & ~np.isin(found, [OTHER, MISSING])
+        is_scored = np.isin(truth, [*self.labels, self.unclear_label]) & (truth != "") & (found != MISSING)
+        return truth[is_scored].tolist(), np.where(is_vague, truth, found)[is_scored].tolist()
 
     @property
     def has_new_kinds(self) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+import numpy as np
 import torch
 
 from chew_hub.models.configuration import WindowClassifierConfig
-from chew_hub.result import OTHER
+from chew_hub.result import MISSING, OTHER
 
 UNKNOWN_FOOD = "unknown_food"
 # How food is carried to the mouth, which is all that a wrist shows of any food.
@@ -43,6 +44,16 @@ class CuisineConfig(WindowClassifierConfig):
     def menu_dishes(self) -> dict[str, str]:
         """The dishes that only a menu brings out, each with the label that it has otherwise."""
         return {}
+
+    def comparable(self, truth: np.ndarray, found: np.ndarray) -> tuple[list[str], list[str]]:
+        """A dish that it does not know should be `unknown_food`; or any food, if it names no dishes."""
+        names = {dish: way for dish, way in self.menu_dishes.items() if way in self.labels}
+        names |= {label: label for label in [*self.labels, ""]}
+        named = np.array([names.get(label, UNKNOWN_FOOD) for label in truth], object)
+        if self.kinds == list(CARRIES):
+            return super().comparable(named, found)
+        is_scored = (named != "") & (found != MISSING)
+        return named[is_scored].tolist(), found[is_scored].tolist()
 
 
 def is_motionless(watch: torch.Tensor) -> torch.Tensor:

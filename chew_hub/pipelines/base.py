@@ -27,7 +27,7 @@ from chew_hub.readers import read
 from chew_hub.readers.formats.table import frame_stream
 from chew_hub.readers.reader import INPUT_OPTIONS, ReadOptions
 from chew_hub.readers.registry import from_zero
-from chew_hub.recording import Recording
+from chew_hub.recording import Interval, Recording
 from chew_hub.result import Result
 from chew_hub.sensors.inputs import rate_of
 from chew_hub.sensors.layout import UNNAMED, OtherDeviceError
@@ -140,13 +140,29 @@ class RecordingPipeline(Pipeline):
         """The result of a recording that `preprocess` gave. Takes the task's own options."""
         return self._forward(recording, **self._options(options)[1])
 
+    def correct(
+        self, result: Result, recording: Recording, marks: Iterable[Interval], **options: Any
+    ) -> Result:
+        """`result` with `marks` as the truth, and every measure made anew from them.
+
+        Args:
+            recording: What `preprocess` gave.
+            marks: All the runs, meals and events that there are, as `chew_hub.marks.marks_in` lists them.
+            options: The task's own, as they were for `result`.
+        """
+        return self.analysis(**options).correct(result, recording, marks)
+
+    def analysis(self, **options: Any) -> Any:
+        """A new `Analysis`, with the task's own options over those that the pipeline was made with."""
+        return self._analysis(**self._options(options)[1])
+
     def _analysis(self, **options: Any) -> Any:
         return self.analysis_class(self.task, self.model, self.feature_extractor, **options)
 
     def _forward(self, recording: Recording, **options: Any) -> Result:
         analysis = self._analysis(**options)
-        kept_s = _KEPT_GAP_S + getattr(analysis, "settling_s", 0)
-        gaps = LongGaps(recording, kept_s, getattr(self.feature_extractor, "hop_s", 1.0))
+        kept_s = _KEPT_GAP_S + analysis.settling_s
+        gaps = LongGaps(recording, kept_s, analysis.step_s)
         with self.device_placement():
             return gaps.put_back(analysis.finish(gaps.taken_out(recording)))
 

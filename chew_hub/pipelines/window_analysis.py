@@ -12,14 +12,31 @@ from chew_hub.decoding.chews import Peak
 from chew_hub.decoding.cycles import TRACE_RATE
 from chew_hub.decoding.timeline import Timeline
 from chew_hub.decoding.windows import WindowScores, decode, label_probabilities
+from chew_hub.marks import cells_at, painted, runs_of, window_edges
 from chew_hub.models.calibratable import CalibratableClassifier
 from chew_hub.models.feature_extraction import Features, Span
 from chew_hub.models.modeling import WindowClassifier
 from chew_hub.pipelines.analysis import Analysis
+from chew_hub.pipelines.corrections import Marked, Vocabulary
 from chew_hub.pipelines.window_scores import ScoredSpan, ScoredSpans
 from chew_hub.processors import off_mps
-from chew_hub.recording import Recording
-from chew_hub.result import CHEW, MISSING, OTHER, Event, Parts, Segment, Summary, Window, ratio
+from chew_hub.recording import Interval, Recording
+from chew_hub.result import (
+    CHEW,
+    MISSING,
+    OTHER,
+    WORD,
+    Event,
+    Parts,
+    Result,
+    Segment,
+    Stretch,
+    Summary,
+    Window,
+    middle,
+    ratio,
+    stretch,
+)
 from chew_hub.signal.windows import WindowGrid
 
 # Samples at the model's rate that a resampler needs after the last one used, and at most before the first.
@@ -72,19 +89,63 @@ class WindowAnalysis(Analysis):
 
     def on_final(self, timeline: Timeline) -> None:
         """Sees each window once, when its label is final."""
-        lengths = np.diff(timeline.grid.edges)
+        lengths = np.diff(timeline.edges)
         for label in set(timeline.labels.tolist()):
             self.seconds_by_label[label] += lengths[timeline.labels == label].sum()
 
     @property
-    def settling_s(self) -> float:
-        """Live, how long after its last window a segment could still go on."""
-        return 0
+    def step_s(self) -> float:
+        return self.extractor.hop_s
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary([*dict.fromkeys(filter(None, [*self.config.kinds, self.config.unclear_label]))])
+
+    def marked_segments(self, timeline: Timeline, peaks: list[Peak], meals: list[Interval]) -> list[Segment]:
+        """As `segments`, where a user has marked the timeline, the peaks and any meals."""
+        return self.segments(timeline, peaks)
+
+    def replay(self, result: Result, marked: Marked) -> tuple[Parts, list[Stretch]]:
+        hops, duration_s = np.array(window_edges(result)), result["summary"]["duration_s"]
+        cuts = [*hops, *(min(time, duration_s) for meal in marked.meals for time in meal[:2])]
+        edges, labels = painted(marked.runs, duration_s, cuts)
+        labels[labels == ""] = OTHER
+        at_middles = labels[cells_at(edges, (hops[:-1] + hops[1:]) / 2)]
+        windows: list[Window] = [
+            own
+            if own["label"] == label
+            else {**stretch(own["start"], own["end"], label), "score": float(label != MISSING)}
+            for own, label in zip(result["windows"], at_middles, strict=True)
+        ]
+        scores = np.array([window["score"] for window in windows])
+        grid = WindowGrid(duration_s, self.extractor.window_s, self.extractor.hop_s)
+        self.on_final(Timeline(grid, at_middles, scores, cuts=hops))
+        self.seconds_by_label.clear()  # The runs give those exactly.
+        events = [event for event in marked.events if event["label"] != WORD]
+        times = np.array([middle(event) for event in events])
+        periods = np.gradient(times).tolist() if len(times) > 1 else [0.0] * len(times)
+        peaks = [
+            Peak(middle(event), 0, period, event["score"], label)
+            for event, period, label in zip(events, periods, labels[cells_at(edges, times)], strict=True)
+        ]
+        if CHEW in self.vocabulary.events:
+            self.chews_outside_bouts = sum(peak.label not in self.config.chewing_labels for peak in peaks)
+        timeline = Timeline(grid, labels, scores[cells_at(hops, edges[:-1])], cuts=edges)
+        parts: Parts = {
+            "windows": windows,
+            "segments": self.marked_segments(timeline, peaks, marked.meals),
+            "events": [
+                {**self.event(peak), "start": event["start"], "end": event["end"]}
+                for event, peak in zip(events, peaks, strict=True)
+            ],
+        }
+        return parts, runs_of(edges, labels)
 
     def chewing_summary(self) -> Summary:
         """The measures of the tasks that count chews."""
         chewing_s, count = self.seconds(*self.config.chewing_labels), self.event_counts[CHEW]
-        summary = {"chewing_s": chewing_s, "chew_count": count, "chewing_rate_hz": ratio(count, chewing_s)}
+        rate = ratio(count - self.chews_outside_bouts, chewing_s)
+        summary = {"chewing_s": chewing_s, "chew_count": count, "chewing_rate_hz": rate}
         by_label = {kind: self.seconds(kind) for kind in self.config.kinds}
         return summary | ({"label_s": by_label} if self.config.has_new_kinds else {})
 
@@ -169,7 +230,7 @@ class WindowAnalysis(Analysis):
     def decoded(self, grid: WindowGrid) -> Timeline:
         """Labels the windows of `grid`, and forgets those before it."""
         kept, config = self._spans.joined_from(grid.first), self.settings
-        self._decoded_scores = scores = WindowScores._make(values[: len(grid)] for values in kept.scores)
+        self.decoded_scores = scores = WindowScores._make(values[: len(grid)] for values in kept.scores)
         return Timeline(grid, *decode(scores, config, config.kinds, config.unclear_label), kept.traces)
 
     @cached_property
@@ -182,9 +243,9 @@ class WindowAnalysis(Analysis):
 
     def probabilities(self) -> np.ndarray:
         """(windows, labels), for the windows that were last decoded."""
-        return label_probabilities(self._decoded_scores, self.settings)
+        return label_probabilities(self.decoded_scores, self.settings)
 
-    def _with_scores(self, windows: list[Window], among: slice) -> list[Window]:
+    def with_scores(self, windows: list[Window], among: slice) -> list[Window]:
         """`windows` lie at `among` in those that were last decoded."""
         if self.top_k:
             table = self.probabilities()[among]
@@ -209,7 +270,7 @@ class WindowAnalysis(Analysis):
         self._open_scores += new.scores.tolist()
         self._open_peaks += peaks
         self.on_final(new)
-        parts["windows"] += self._with_scores(new.windows(), own)
+        parts["windows"] += self.with_scores(new.windows(), own)
         parts["events"] += map(self.event, peaks)
         parts["segments"] += self._close(grid, len(labels), is_last=stop == seen)
 

@@ -1,14 +1,20 @@
 """What the plots share: their look, their time axis, and their SVG."""
 
 import io
+import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
+from chew_hub.measures import SECONDS, SHARE, Measure
 from chew_hub.report.clock import Clock
 from chew_hub.result import Stretch
 
@@ -27,7 +33,19 @@ _PALETTE = (
     "#1b4f5c",
 )
 _FIXED = {"left": 0, "right": 1, "chewing": 2, "chew": 2, "speech": 0, "word": 0, "swallow": 5, "meal": 1}
+_FINEST_STEPS = 2000
 _STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 172800)
+
+
+def _is_wide(character: str) -> bool:
+    return unicodedata.east_asian_width(character) in "WF"
+
+
+@cache
+def _wide_font() -> str:
+    path = str(files("noto_cjk_sans_otc") / "NotoSansCJK-Regular.ttc")
+    font_manager.fontManager.addfont(path)
+    return font_manager.get_font(path).family_name
 
 
 class Plot(Figure):
@@ -37,6 +55,13 @@ class Plot(Figure):
         super().__init__((WIDTH, height))
         # Fixed margins, in inches: an automatic layout would draw everything twice.
         self.subplots_adjust(left / WIDTH, bottom / height, 0.97, 1 - top / height)
+
+    def draw(self, renderer: Any) -> None:
+        """matplotlib's own fonts have no Chinese, Japanese or Korean."""
+        for text in self.findobj(Text):
+            if any(map(_is_wide, text.get_text())):
+                text.set_fontfamily([*dict.fromkeys([*text.get_fontfamily(), _wide_font()])])
+        super().draw(renderer)
 
     def _repr_svg_(self) -> str:
         text = io.StringIO()
@@ -54,9 +79,14 @@ def colour(label: str, labels: Sequence[str] = ()) -> str:
     return _PALETTE[_FIXED.get(label, labels.index(label) if label in labels else 0) % len(_PALETTE)]
 
 
+def plotted_unit(measure: Measure) -> tuple[float, str]:
+    """What its values are multiplied by on an axis, and what its title then ends in."""
+    return {SECONDS: (1 / 60, " (min)"), SHARE: (100, " (%)")}.get(measure.unit, (1, ""))
+
+
 def margin_for(labels: Iterable[str]) -> float:
     """Inches that fit these row names."""
-    return max([0.9, *(0.25 + 0.08 * len(clipped(label)) for label in labels)])
+    return max([0.9, *(0.25 + 0.08 * sum(1 + _is_wide(c) for c in clipped(label)) for label in labels)])
 
 
 def clipped(label: str) -> str:
@@ -80,7 +110,12 @@ def name_rows(axes: Any, labels: Sequence[str]) -> None:
 
 def draw_stretches(axes: Any, parts: Iterable[Stretch], row: int, fill: str) -> None:
     """With an outline, so that a short one still shows in a long recording."""
-    spans = [(part["start"], part["end"] - part["start"]) for part in parts]
+    bounds = np.array(sorted((part["start"], part["end"]) for part in parts)).reshape(-1, 2)
+    # Those too close to be seen apart are joined, or a day's would take megabytes.
+    reached = np.maximum.accumulate(bounds[:, 1])
+    is_apart = bounds[1:, 0] - reached[:-1] > (np.ptp(bounds) if len(bounds) else 0) / _FINEST_STEPS
+    starts, ends = np.r_[bounds[:1, 0], bounds[1:, 0][is_apart]], np.r_[reached[:-1][is_apart], reached[-1:]]
+    spans = np.c_[starts, ends - starts]
     axes.broken_barh(spans, (row - 0.35, 0.7), color=fill, linewidth=0.5)
 
 

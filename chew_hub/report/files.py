@@ -2,72 +2,95 @@
 
 import json
 from collections.abc import Mapping
-from operator import itemgetter
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from chew_hub.measures import labelled, runs_in, tables_in
+from chew_hub.marks import marks_in
+from chew_hub.measures import ROWS, tables_in
+from chew_hub.readers.labels.tracks import TRACK, Track
 from chew_hub.recording import Recording
 from chew_hub.report.clock import Clock
 from chew_hub.report.pages import recording_page
-from chew_hub.result import MEAL, Result, stretch
-from chew_hub.task import task_of
+from chew_hub.result import Result
+from chew_hub.task import Task, task_of
 from chew_hub.writing import write_csv, write_text
 
-RESULT, PAGE, LABELS = "result.json", "report.html", "labels.txt"
+RESULT, PAGE = "result.json", "report.html"
+# What the model itself found, in a folder whose track has been edited.
+MODEL_RESULT, MODEL_TRACK = "uncorrected.json", "uncorrected.txt"
 _TABLES = ("windows", "segments", "events")
 PROVENANCE = ("version", "checkpoint", "options")
 
 
-def label_track(result: Result, run: Mapping[str, str]) -> str:
-    """For Audacity's File > Import > Labels."""
-    meals = labelled(result["segments"], MEAL)
-    opening = stretch(0, 0, "# chew_hub {version}; {checkpoint}; {options}".format(**run))
-    marks: list[Any] = sorted([opening, *runs_in(result), *meals, *result["events"]], key=itemgetter("start"))
-    return "".join(
-        f"{mark['start']:.6f}\t{mark['end']:.6f}\t{' '.join((mark.get('text') or mark['label']).split())}\n"
-        for mark in marks
-    )
+def output_names(task: Task) -> list[str]:
+    """Of the files that every recording has, besides its track."""
+    tables = (*_TABLES, *(measure.key for measure in task.measures if measure.unit == ROWS))
+    return [RESULT, PAGE, *(f"{name}.csv" for name in tables)]
 
 
-def write_outputs(
-    folder: Path,
-    result: Result,
-    recording: Recording,
-    title: str,
-    run: Mapping[str, Any],
-    timezone: str | None = None,
-) -> None:
-    """result.json goes last, so a folder that has it is whole. It holds the result, and `run`."""
-    provenance, clock = {name: run[name] for name in PROVENANCE}, Clock.of(recording.start_time, timezone)
-    shown: Any = task_of(result).shown(result)
-    page = recording_page(result, recording, title, provenance, timezone)
-    (folder / RESULT).unlink(missing_ok=True)
-    write_text(folder / PAGE, page)
-    write_text(folder / LABELS, label_track(shown, provenance))
-    tables = {name: shown[name] for name in _TABLES} | tables_in(shown, task_of(result).measures)
-    for name, parts in tables.items():
-        rows = [
-            {key: value for key, value in part.items() if not isinstance(value, list | dict)}
-            | {f"score_{label}": score for label, score in part.get("scores", {}).items()}
-            | ({"clock_time": clock.stamp(part["start"])} if clock.start else {})
-            | provenance
-            for part in parts
-        ]
-        write_csv(
-            folder / f"{name}.csv", rows, ("start", "end", "label")[: 3 if name in _TABLES else 2], PROVENANCE
-        )
-    write_text(folder / RESULT, json.dumps({**result, "run": run}, allow_nan=False))
+def is_whole(folder: Path, task: Task) -> bool:
+    """Whether they are all there."""
+    return all((folder / name).is_file() for name in (*output_names(task), TRACK))
 
 
-def finished_result(folder: Path, key: str) -> Any:
-    """What an earlier run with this key wrote, if all of it is still there."""
-    if not all(
-        (folder / name).is_file() for name in (RESULT, PAGE, LABELS, *(f"{table}.csv" for table in _TABLES))
-    ):
-        return None
+def saved_result(path: Path) -> Any:
+    """What a file like result.json holds, without its `run`; or None if it is absent or damaged."""
     try:
-        saved = json.loads((folder / RESULT).read_bytes())
-    except ValueError:
+        return {name: value for name, value in json.loads(path.read_bytes()).items() if name != "run"}
+    except (ValueError, FileNotFoundError):
         return None
-    return saved if saved.get("run", {}).get("key") == key else None
+
+
+def saved_model_result(folder: Path) -> Any:
+    """The same for the model's own result, whether or not it was corrected."""
+    saved = saved_result(folder / MODEL_RESULT) or saved_result(folder / RESULT)
+    return None if saved and "corrected" in saved else saved
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a folder is written from. `run` has the provenance, and any `timezone` and track's `basis`."""
+
+    result: Result
+    recording: Recording
+    title: str
+    run: Mapping[str, Any]
+    with_sound: bool = False
+
+    def write(self, folder: Path, found: Result | None = None) -> None:
+        """result.json goes last, so a folder that has it is whole.
+
+        Args:
+            found: The model's own result, if the folder's track has been edited. That track then stays.
+        """
+        task, result, provenance = task_of(self.result), self.result, {n: self.run[n] for n in PROVENANCE}
+        page = recording_page(
+            result, self.recording, self.title, provenance, self.run.get("timezone"), self.with_sound, found
+        )
+        if not found and (folder / TRACK).exists() and Track.read(folder / TRACK).is_edited:
+            raise ValueError(f"{folder / TRACK} was saved while its report was being made; run again")
+        for name in (RESULT, MODEL_RESULT, MODEL_TRACK):
+            (folder / name).unlink(missing_ok=True)
+        heading = "; ".join(" ".join(value.split()) for value in provenance.values())
+        track = Track.of(marks_in(task.shown(found or result)), heading, self.run.get("basis", "-"))
+        track.write(folder / (MODEL_TRACK if found else TRACK))
+        if found:
+            write_text(folder / MODEL_RESULT, json.dumps(found, allow_nan=False))
+        write_text(folder / PAGE, page)
+        shown: Any = task.shown(result)
+        clock = Clock.of(self.recording.start_time, self.run.get("timezone"))
+        facts = {"corrected": True} | provenance if "corrected" in result else provenance
+        for name, parts in (
+            {name: shown[name] for name in _TABLES} | tables_in(shown, task.measures)
+        ).items():
+            rows = [
+                {key: value for key, value in part.items() if not isinstance(value, list | dict)}
+                | {f"score_{label}": score for label, score in part.get("scores", {}).items()}
+                | ({"clock_time": clock.stamp(part["start"])} if clock.start else {})
+                | facts
+                for part in parts
+            ]
+            first = ("start", "end", "label")[: 3 if name in _TABLES else 2]
+            write_csv(folder / f"{name}.csv", rows, first, PROVENANCE)
+        write_text(folder / RESULT, json.dumps({**result, "run": self.run}, allow_nan=False))

@@ -1,4 +1,4 @@
-"""Self-contained HTML pages. Every value is escaped, and only the plots' own SVG is not."""
+"""Self-contained HTML pages. Every value is escaped, and only the plots' own SVG and scripts are not."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -10,15 +10,18 @@ from typing import Any
 
 import jinja2
 
+from chew_hub.marks import marks_in
 from chew_hub.measures import Measure, counted, duration, tables_in
 from chew_hub.recording import Recording
 from chew_hub.report import plots
 from chew_hub.report.clock import Clock
+from chew_hub.report.close_up import MODEL, close_up, scripts
 from chew_hub.result import WORD, Result
 from chew_hub.task import task_of
 from chew_hub.writing import write_text
 
-_PARAGRAPH_S = 30
+INDEX = "index.html"
+_PARAGRAPH_S, _CLOSE_UP = 30, "<!-- close-up -->"
 
 
 @cache
@@ -62,16 +65,29 @@ def _tables(result: Result, measures: Sequence[Measure], clock: Clock) -> dict[s
 
 
 def recording_page(
-    result: Result, recording: Recording | None, title: str, run: Mapping[str, str], timezone: str | None
+    result: Result,
+    recording: Recording | None,
+    title: str,
+    run: Mapping[str, str],
+    timezone: str | None,
+    with_sound: bool = False,
+    found: Result | None = None,
 ) -> str:
-    """One result's report. `run` holds the version, the checkpoint and the options."""
+    """One result's report. `run` holds the version, the checkpoint and the options.
+
+    `found` is the model's own result, where `result` is a correction of it.
+    """
     task, summary = task_of(result), result["summary"]
     result, clock = task.shown(result), Clock.of(recording.start_time if recording else None, timezone)
     timeline, row = plots.plot_timeline(result, recording, timezone), task.row(result)
     gaps = f"; {duration(summary['missing_s'])} of the recording is missing" * (summary["missing_s"] >= 1)
     has_signal, heading = summary["missing_s"] < summary["duration_s"], task.transcript_heading(result)
-    return render(
+    page = render(
         "recording.html",
+        scripts=scripts(),
+        overview=timeline.subplotpars,
+        correction=result.get("corrected"),
+        uncorrected=found and task.answer(task.shown(found)),
         title=title,
         answer=f"{task.answer(result)}{gaps}." if has_signal else "The recording holds no usable signal.",
         model=result["model"],
@@ -84,9 +100,20 @@ def recording_page(
         tables=_tables(result, task.measures, clock),
         transcript=heading and _transcript(result, clock),
         transcript_heading=heading,
-        notes=summary["notes"],
+        notes=dict.fromkeys([*summary["notes"], *(recording.notes if recording else ())]),
         run=run,
     )
+    marks = {MODEL: marks_in(task.shown(found) if found else result)}
+    if "corrected" in result:
+        marks = (marks if found else {}) | {"corrected": marks_in(result)}
+    if recording and recording.intervals:
+        marks["yours"] = list(recording.intervals)
+    data = close_up(
+        marks, summary["duration_s"], recording, clock, with_sound, len(page.encode(errors="replace"))
+    )
+    mp3 = data["sound"] and data["sound"].pop("mp3")
+    viewer = render("close_up.html", data=data, mp3=mp3, has_own=len(marks) > 1, scripts=scripts())
+    return page.replace(_CLOSE_UP, viewer, 1)
 
 
 def write_report(
@@ -95,7 +122,13 @@ def write_report(
     recording: Recording | None = None,
     title: str = "Recording",
     timezone: str | None = None,
+    with_sound: bool = False,
 ) -> None:
-    """One result as a page. `recording`, from `chew_hub.read`, adds the signal and the clock."""
+    """One result as a page.
+
+    Args:
+        recording: From `chew_hub.read`. It adds the signal, the clock, and its `intervals` as your labels.
+        with_sound: Whether the page holds its sound, and so any speech in it, to click and listen to.
+    """
     run = {"version": version("chew-hub"), "checkpoint": result["model"]["name"], "options": ""}
-    write_text(Path(path), recording_page(result, recording, title, run, timezone))
+    write_text(Path(path), recording_page(result, recording, title, run, timezone, with_sound))

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from chew_hub.measures import SECONDS, SHARE, TEXT, duration, labelled, runs_in
-from chew_hub.recording import Recording, Stream
+from chew_hub.marks import runs_in
+from chew_hub.measures import SHARE, TEXT, duration, labelled
+from chew_hub.recording import Recording
 from chew_hub.report.clock import Clock
 from chew_hub.report.figures import (
     GAP,
@@ -20,12 +21,13 @@ from chew_hub.report.figures import (
     margin_for,
     name_rows,
     plain,
+    plotted_unit,
     time_axis,
 )
+from chew_hub.report.signal import channel_name, outline
 from chew_hub.result import CHEW, MEAL, MISSING, Event, Result, middle, stretch
 from chew_hub.task import TASKS, task_of
 
-_BINS, _SAMPLES_PER_BIN = 900, 16_000
 _RATE_WINDOW_S, _LONGEST_CYCLE_S = 20, 2.0
 _LINE_S, _MOST_LINES, _PHRASE_PAUSE_S = 10, 12, 0.4
 
@@ -34,40 +36,21 @@ def _clock(recording: Recording | None, timezone: str | None) -> Clock:
     return Clock.of(recording.start_time if recording else None, timezone)
 
 
-def _outline(stream: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """The times, lows and highs of the liveliest channel. Of a very long bin, only the start is read."""
-    size = -(-stream.length // _BINS)
-    starts = np.arange(0, stream.length, size)
-    if size > _SAMPLES_PER_BIN:
-        blocks = (stream.read(start, start + _SAMPLES_PER_BIN)[:, None] for start in starts.tolist())
-    else:
-        blocks = (
-            stream.read(own[0], own[-1] + size).reshape(stream.channel_count, -1, size)
-            for own in np.array_split(starts, min(10, len(starts)))
-        )
-    lows, highs = np.concatenate(
-        [[np.fmin.reduce(block, 2), np.fmax.reduce(block, 2)] for block in blocks], 2
-    )
-    row = int(np.nan_to_num(np.abs(np.diff(highs))).sum(1).argmax())
-    return stream.start_s + (starts + size / 2) / stream.sampling_rate, lows[row], highs[row], row
-
-
 def plot_timeline(result: Result, recording: Recording | None = None, timezone: str | None = None) -> Plot:
     """What was found when, under the signal. Gaps are shaded."""
     task = task_of(result)
     runs = [*runs_in(task.shown(result)), *task.marks(result)]
     labels = sorted({part["label"] for part in runs} - {MISSING})
-    heights = [1.3] * bool(recording) + [0.3 * max(1, len(labels))]
+    heights = [1.3] * bool(recording and recording.streams) + [0.3 * max(1, len(labels))]
     figure = Plot(sum(heights) + 0.8, margin_for(labels))
     panels = figure.subplots(
         len(heights), squeeze=False, sharex=True, height_ratios=heights, gridspec_kw={"hspace": 0.08}
     )[:, 0]
-    if recording:
+    if recording and recording.streams:
         name, stream = next(iter(recording.streams.items()))
-        times, lows, highs, row = _outline(stream)
+        times, lows, highs, row = outline(stream)
         panels[0].fill_between(times, lows, highs, color=INK, linewidth=0.4)
-        channel = stream.channels[row] if stream.channels and not stream.channels[row].isdigit() else name
-        panels[0].set_ylabel(clipped(channel), fontsize=9, parse_math=False)
+        panels[0].set_ylabel(clipped(channel_name(name, stream, row)), fontsize=9, parse_math=False)
         panels[0].set_yticks([])
     for row, label in enumerate(labels):
         draw_stretches(
@@ -231,7 +214,7 @@ def plot_trend(days: Sequence[Mapping[str, Any]]) -> Plot:
     ticks = sorted({round(tick) for tick in np.linspace(0, places[-1], 4)})
     panels = figure.subplots(1, len(measures), squeeze=False, gridspec_kw={"wspace": 0.35})[0]
     for axes, measure in zip(panels, measures, strict=True):
-        scale, unit = {SECONDS: (1 / 60, " (min)"), SHARE: (100, " (%)")}.get(measure.unit, (1, ""))
+        scale, unit = plotted_unit(measure)
         values = np.array([day.get(measure.key) for day in days], float) * scale
         plain(axes).plot(places, values, "o-", color=colour("left"), clip_on=False)
         axes.set_title(measure.title + unit, fontsize=9)

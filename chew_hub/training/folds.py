@@ -4,19 +4,23 @@ import json
 import shutil
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
+from dataclasses import is_dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import datasets
 import joblib
 import numpy as np
 
-from chew_hub.datasets.base import code_digest, digest
+from chew_hub.datasets.base import digest
 from chew_hub.parallel import in_parallel
 from chew_hub.training.fitting import column
-from chew_hub.training.splits import WITHIN_PERSON, leave_one_out, within_person
-from chew_hub.training.study_recipe import Method, Outcome, StudyRecipe
+from chew_hub.training.splits import fixed_people, leave_one_out, within_person
+from chew_hub.training.studies import WITHIN_PERSON
+from chew_hub.training.study_recipe import Method, Outcome, StudyRecipe, recipe_digest
+from chew_hub.training.tables import with_quartiles
 from chew_hub.training.trainer import resumable
 from chew_hub.writing import write_text
 
@@ -49,6 +53,7 @@ def cross_validate(
     by: str = "subject",
     folds: int | None = None,
     *,
+    test_people: Sequence[str] = (),
     first: int | None = None,
     folder: str | Path | None = None,
     **workers: Any,
@@ -58,12 +63,20 @@ def cross_validate(
     `baseline` holds the same for a guess that ignores the signal.
 
     Args:
+        test_people: Make just one fold, which tests on these.
         first: Run only this many of the folds.
         folder: Keeps each fold's progress and outcome, for a later call to go on from.
         workers: `jobs`, `threads` and `cluster`, as `in_parallel` takes them.
     """
-    splits = [within_person(study)] if by == WITHIN_PERSON else list(leave_one_out(study, by, folds))[:first]
-    run = folder and joblib.hash((method, by, digest(study), code_digest()))
+    if test_people and (by != "subject" or folds):
+        raise ValueError("fixed test people make one fold by subject, so they take no other split")
+    if test_people or by == WITHIN_PERSON:
+        splits = [fixed_people(study, test_people) if test_people else within_person(study)]
+    else:
+        splits = list(leave_one_out(study, by, folds))[:first]
+    if by != "subject" and is_dataclass(method) and hasattr(method, "validation"):
+        method = replace(cast(Any, method), validation=WITHIN_PERSON)
+    run = folder and joblib.hash((by, digest(study), recipe_digest(method)))
     every = [
         _Fold(
             name,
@@ -94,10 +107,8 @@ def _summarised(
     rules: StudyRecipe, truth: dict[str, list[Any]], predicted: dict[str, list[Any]]
 ) -> dict[str, Any]:
     scores = {name: rules.score(truth[name], predicted[name]) for name in truth}
-    defined = [score["macro_f1"] for score in scores.values() if score["macro_f1"] is not None]
-    quartiles = np.quantile(defined, [0.25, 0.5, 0.75]).tolist() if defined else [None] * 3
     pooled = rules.score(*([item for name in truth for item in side[name]] for side in (truth, predicted)))
-    return dict(zip(("q1", "median", "q3"), quartiles, strict=True)) | {"folds": scores, "pooled": pooled}
+    return with_quartiles(scores, pooled)
 
 
 def noise_robustness(study: datasets.Dataset, method: Method) -> dict[str, dict[str, Any]]:

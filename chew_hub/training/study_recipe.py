@@ -5,17 +5,23 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import datasets
-import numpy as np
+import joblib
 
+from chew_hub.digests import code_digest
 from chew_hub.metrics.window_f1 import WindowF1
-from chew_hub.result import MISSING
-from chew_hub.task import pipeline_for
+from chew_hub.task import TASKS, pipeline_for
 from chew_hub.training.windows import labelled_recordings, rows_by_subject
 
 # What is true and what was predicted, item by item, as plain values.
 Outcome = tuple[list[Any], list[Any]]
 # Trains on the first study and tests on the second.
 Method = Callable[[datasets.Dataset, datasets.Dataset], Outcome]
+
+
+def recipe_digest(recipe: Any) -> str:
+    """Of its settings, and of the code that trains and tests by it."""
+    pipelines = (task.pipeline_class.__module__ for task in TASKS.values())
+    return joblib.hash((recipe, code_digest("chew_hub.training.folds", recipe.__module__, *pipelines)))
 
 
 class StudyRecipe:
@@ -36,15 +42,12 @@ class StudyRecipe:
 
     def predict(self, model: Any, extractor: Any, study: datasets.Dataset) -> Outcome:
         """Through the pipeline, for each labelled window. A food not trained on is `unknown_food`."""
-        config, truth, predicted = model.config, [], []
-        stranger = config.unclear_label if config.takes_new_kinds else ""
+        truth, predicted = [], []
         for rows in rows_by_subject(study):
             for _, fitted, recording, labels in labelled_recordings(rows.__iter__, extractor):
-                found = pipeline_for(model, fitted).label_windows(recording)
-                labels[(labels != "") & ~np.isin(labels, config.labels)] = stranger
-                scored = (labels != "") & (found != MISSING)
-                truth += labels[scored].tolist()
-                predicted += found[scored].tolist()
+                pair = model.config.comparable(labels, pipeline_for(model, fitted).label_windows(recording))
+                truth += pair[0]
+                predicted += pair[1]
         return truth, predicted
 
     def score(self, truth: list[Any], predicted: list[Any]) -> dict[str, Any]:

@@ -14,41 +14,23 @@ from datasets.fingerprint import generate_random_fingerprint, get_temporary_cach
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
-from chew_hub.datasets.base import code_digest, digest
+from chew_hub.datasets.base import digest
+from chew_hub.digests import code_digest
 from chew_hub.models.configuration import WindowClassifierConfig
 from chew_hub.models.feature_extraction import WindowFeatureExtractor
 from chew_hub.models.modeling import ANY_KIND
-from chew_hub.recording import Interval, Recording
+from chew_hub.models.window_labels import INTERRUPTIONS, window_labels
+from chew_hub.recording import Recording
 from chew_hub.result import MEAL
 from chew_hub.training.fitting import column
 from chew_hub.writing import atomically
 
-# CHOMP drops the windows near a swallow or a pause for the next bite, whose timing is never exact.
-INTERRUPTIONS = ("swallow", "pause", "bite")
-EXCLUSION_S = 1.0
 _ORIGIN_COLUMNS = ("id", "subject")
 _ARRAYS = {2: datasets.Array2D, 3: datasets.Array3D, 4: datasets.Array4D}
 
 Row = Mapping[str, Any]
 Extractor = TypeVar("Extractor", bound=WindowFeatureExtractor)
 Batch = dict[str, np.ndarray]
-
-
-def window_labels(
-    recording: Recording, extractor: WindowFeatureExtractor, whole_label: str | None
-) -> np.ndarray:
-    """Each window's label, or "" for one to leave out. `whole_label` covers what no interval does."""
-    grid, intervals, reached = extractor.grid(recording), list(recording.intervals), 0.0
-    if whole_label:
-        marked = sorted(interval for interval in intervals if interval.label not in INTERRUPTIONS)
-        for start, end, _ in [*marked, Interval(grid.duration_s, grid.duration_s, "")]:
-            if start > reached:
-                intervals.append(Interval(reached, start, whole_label))
-            reached = max(reached, end)
-    # A meal is neither chewing throughout nor `other`, so only the labels within it count.
-    intervals = [interval for interval in intervals if interval.label not in (MEAL, *extractor.marks)]
-    margin_s = min(extractor.label_margin_s, extractor.window_s / 3)
-    return grid.labels(intervals, INTERRUPTIONS, EXCLUSION_S, margin_s)
 
 
 def labelled_recordings(
@@ -160,7 +142,8 @@ def window_dataset(
     person's windows are cached, in `folder` or beside the `datasets` cache, and mapped from there.
     """
     cache = Path(folder or Path(datasets.config.HF_DATASETS_CACHE, "chew_hub_windows"))
-    settings = (extractor.to_json_string(), config.labels, config.unclear_label, code_digest())
+    code = code_digest(__name__, type(extractor).__module__)
+    settings = (extractor.to_json_string(), config.labels, config.unclear_label, code)
     paths = []
     for rows in tqdm(rows_by_subject(study), "Features", unit="person", delay=2):
         paths.append(cache / f"{joblib.hash((settings, digest(rows)))}.arrow")

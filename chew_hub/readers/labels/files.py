@@ -6,6 +6,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+from chew_hub.marks import WORD_MARK
 from chew_hub.readers import lazy_pandas as pd
 from chew_hub.readers.errors import MAX_LIST_BYTES, library_errors, naming
 from chew_hub.readers.labels.elan import read_elan
@@ -38,6 +39,8 @@ def _ends_in_words(table: Path) -> bool:
 def read_labels(path: Path, media: str = "", duration_s: float = 0.0) -> tuple[Interval, ...]:
     """Times are seconds. Labels are lower-cased. One that starts with "# " is a comment.
 
+    A transcript's words, which start with "word: ", keep their case.
+
     Args:
         path: From Audacity, ELAN, Praat, Raven, BORIS or a spreadsheet.
         media: The recording's file name, for a document that links several.
@@ -53,7 +56,8 @@ def read_labels(path: Path, media: str = "", duration_s: float = 0.0) -> tuple[I
         starts, ends, labels = (table[name] for name in COLUMNS)
         if (bad := ~((starts >= 0) & (ends >= starts) & (ends < float("inf"))) | labels.isna()).any():
             raise ValueError(f"line {bad.idxmax()}: needs a start, an end that is not before it, and a label")
-        labels = [" ".join(unicodedata.normalize("NFC", str(label)).lower().split()) for label in labels]
+        labels = [" ".join(unicodedata.normalize("NFC", str(label)).split()) for label in labels]
+        labels = [label if label.startswith(WORD_MARK) else label.lower() for label in labels]
         intervals = dict.fromkeys(map(Interval, starts.astype(float), ends.astype(float), labels))
         return tuple(interval for interval in intervals if not interval.label.startswith("# "))
 

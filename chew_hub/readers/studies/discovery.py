@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +10,13 @@ from chew_hub.readers import registry
 from chew_hub.readers.devices.cuisinesense import CuisineSenseReader
 from chew_hub.readers.formats.sound import SoundReader
 from chew_hub.readers.labels.files import label_file_beside
-from chew_hub.readers.studies.metadata import METADATA_NAMES, Entry, metadata_in, read_cohort
+from chew_hub.readers.studies.entry import METADATA_NAMES, Entry, metadata_in
+from chew_hub.readers.studies.metadata import read_cohort
 from chew_hub.sensors.layout import Layout
-from chew_hub.writing import claimed_names
+from chew_hub.writing import own_outputs
 
 _DOCUMENTS = ("readme", "license", "licence", "notes", "credits", "metadata")
+NO_RECORDING = "holds no recording that this task reads"
 _HIDDEN = (".", "__MACOSX", "~$")
 
 
@@ -22,7 +24,7 @@ def find_recordings(paths: Sequence[Path], layout: Layout | None) -> list[Entry]
     """Each recording once, in order: of a kind that suits `layout`, if given. A bad one has a `fault`."""
     paths = list({path.resolve(): path for path in paths}.values())
     is_list = {path: path.is_dir() or path.name.lower() in METADATA_NAMES for path in paths}
-    loose = _joined([Entry(Path(), str(path)) for path in paths if not is_list[path]])
+    loose = _joined([_loose(path) for path in paths if not is_list[path]])
     entries = []
     for path in paths:
         if is_list[path]:
@@ -30,12 +32,40 @@ def find_recordings(paths: Sequence[Path], layout: Layout | None) -> list[Entry]
                 replace(e, shown_in=e.folder) if len(paths) > 1 else e
                 for e in _within(path, path, layout, set())
             ]
-            entries += found or [Entry(Path(), str(path), fault="holds no recording that this task reads")]
+            entries += found or [_loose(path, NO_RECORDING)]
         else:
             entries += [entry for entry in loose if entry.paths[0] == path]
     return list(
         {tuple(path.resolve() for path in e.paths): replace(e, layout=layout) for e in entries}.values()
     )
+
+
+def find_within(root: Path, paths: Sequence[Path], layout: Layout | None) -> list[Entry]:
+    """Those of the recordings of the folder `root` that `paths` are or hold, and their people's takes."""
+    wanted = {path.resolve() for path in paths}
+    tops = (
+        [root] if metadata_in(root) else {root / path.relative_to(root.resolve()).parts[0] for path in wanted}
+    )
+    # A file is found with the others in its folder, as it may be one of a pair.
+    folders, seen = sorted({top if top.is_dir() else root for top in tops}), set[Path]()
+    every = [replace(e, layout=layout) for folder in folders for e in _within(folder, root, layout, seen)]
+    is_wanted = [is_under(entry, wanted) for entry in every]
+    people = {(e.folder, e.cells.get("subject")) for e, own in zip(every, is_wanted, strict=True) if own}
+    return [
+        entry
+        for entry, own in zip(every, is_wanted, strict=True)
+        if own or (entry.is_calibration and (entry.folder, entry.cells["subject"]) in people)
+    ]
+
+
+def is_under(entry: Entry, resolved: Collection[Path]) -> bool:
+    """Whether any of its files, or the folder that it was found in, is or lies in one of `resolved`."""
+    own = (path.resolve() for path in (*entry.paths, *[entry.folder] * (not entry.is_loose)))
+    return any(place in resolved for path in own for place in (path, *path.parents))
+
+
+def _loose(path: Path, fault: str = "") -> Entry:
+    return Entry(Path(), str(path), fault=fault, is_loose=True)
 
 
 def other_files(paths: Sequence[Path], entries: Sequence[Entry], layout: Layout) -> dict[Path, str]:
@@ -52,14 +82,14 @@ def other_files(paths: Sequence[Path], entries: Sequence[Entry], layout: Layout)
     listing = {entry.folder.resolve() for entry in entries if entry.line}
 
     def walk(path: Path, listed: Path | None) -> Iterator[tuple[Path, str]]:
-        if path.resolve() in seen or _is_our_output(path):
+        if path.resolve() in seen:
             return
         seen.add(path.resolve())
         if path.name.startswith(_HIDDEN) and path not in paths:
             yield path, "is hidden"
         elif path.is_dir():
             listed = metadata_in(path) if path.resolve() in listing else listed
-            for child in sorted(path.iterdir()):
+            for child in _users_own(path):
                 yield from walk(child, listed)
         elif path.resolve() in labels:
             yield path, f"holds the labels of {labels[path.resolve()]}"
@@ -81,11 +111,8 @@ def _parts(path: Path, entry: Entry) -> Sequence[Path]:
     return reader.parts(path) if (reader := registry.reader_of(path)) else [] if entry.fault else [path]
 
 
-def _is_our_output(path: Path) -> bool:
-    is_ours = re.fullmatch(r".*-[0-9a-f]{8}|calibrations", path.name) and path.is_dir()
-    is_ours = is_ours or path.suffix in (".csv", ".html") or path.name.startswith(".chew-hub-")
-    claimed = claimed_names(path.parent) if is_ours else ()
-    return bool(claimed) and (path.is_dir() or path.name in claimed or path.name.startswith("."))
+def _users_own(folder: Path) -> list[Path]:
+    return sorted({*folder.iterdir()} - own_outputs(folder))
 
 
 def _why_no_recording(file: Path, layout: Layout | None) -> str:
@@ -97,7 +124,7 @@ def _why_no_recording(file: Path, layout: Layout | None) -> str:
 
 
 def _within(path: Path, top: Path, layout: Layout | None, seen: set[Path]) -> Iterator[Entry]:
-    if (path != top and _is_our_output(path)) or path.resolve() in seen:
+    if path.resolve() in seen:
         return
     seen.add(path.resolve())
     reader = registry.reader_of(path) if path.is_dir() else None
@@ -111,12 +138,10 @@ def _within(path: Path, top: Path, layout: Layout | None, seen: set[Path]) -> It
                 reader or _groups(list(path.iterdir())) or _is_about_a_phone(listed)
             )
             if not (is_loggers and "no column named" in str(error)):
-                yield Entry(Path(), str(listed), fault=str(error))
+                yield _loose(listed, str(error))
                 return
-    inside = sorted(child for child in path.iterdir() if not child.name.startswith(_HIDDEN))
-    files = [
-        f for f in inside if not f.is_dir() and not _is_our_output(f) and not _why_no_recording(f, layout)
-    ]
+    inside = [child for child in _users_own(path) if not child.name.startswith(_HIDDEN)]
+    files = [f for f in inside if not f.is_dir() and not _why_no_recording(f, layout)]
     relative = path.relative_to(top)
     cells = {"subject": relative.parts[0]} if relative.parts else {}
     if reader:
@@ -126,7 +151,7 @@ def _within(path: Path, top: Path, layout: Layout | None, seen: set[Path]) -> It
         files = list(filter(SoundReader().matches, files))
         if not (files and layout and not reader.suits(layout)):
             person = {"subject": path.name} if isinstance(reader, CuisineSenseReader) else cells
-            yield Entry(top, relative.as_posix(), person) if relative.parts else Entry(Path(), str(top))
+            yield Entry(top, relative.as_posix(), person) if relative.parts else _loose(top)
             files, parts = [], {*reader.parts(path), path / "meta"}
             inside = [child for child in inside if child not in parts]
     labels = {label_file_beside(file) for file in files}

@@ -1,5 +1,6 @@
 """Chewing, its side and its chews, from two earbuds' windows."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from chew_hub.decoding.cycles import Cycles
 from chew_hub.decoding.timeline import Timeline
 from chew_hub.metrics.side_preference import left_share_interval
 from chew_hub.models.feature_extraction import Features, Span
+from chew_hub.pipelines.corrections import Vocabulary
 from chew_hub.pipelines.window_analysis import WindowAnalysis
 from chew_hub.recording import Recording
 from chew_hub.result import CHEW, Event, Parts, Segment, Summary, ratio, rounded
@@ -53,6 +55,10 @@ class ChewingSideAnalysis(WindowAnalysis):
     def segments(self, timeline: Timeline, peaks: list[Peak]) -> list[Segment]:
         return with_chew_counts(timeline.segments(*self.config.chewing_labels), peaks)
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return replace(super().vocabulary, events=[CHEW])
+
     def on_final(self, timeline: Timeline) -> None:
         super().on_final(timeline)
         is_left = timeline.labels == "left"
@@ -77,14 +83,15 @@ class ChewingSideAnalysis(WindowAnalysis):
         }
 
     def _why_withhold_sides(self, recording: Recording) -> str | None:
-        reasons = []
-        if not recording.is_aligned:
+        # A label track shows no withheld side, so any that it has is earned, or is the user's own.
+        reasons, is_vouched_for = [], self.is_corrected and self.seconds(*SIDES)
+        if not (recording.is_aligned or is_vouched_for):
             reasons.append("the earbuds could not be aligned")
-        if not self.config.knows_real_kinds:
+        if not (self.config.knows_real_kinds or is_vouched_for):
             reasons.append(
                 "this checkpoint has not learnt sides from real people; calibrate it for this wearer"
             )
-        if self.seconds(*SIDES) < self.config.min_sided_s:
+        if self.seconds(*SIDES) < self.config.min_sided_s or not self._is_left:
             reasons.append(f"under {self.config.min_sided_s:g} s of chewing has a side")
         return ", and ".join(reasons) or None
 

@@ -10,7 +10,13 @@ from transformers import set_seed
 from chew_hub.models.chomp import ChompConfig, ChompFeatureExtractor, ChompForChewingSide
 from chew_hub.training.fitting import fit
 from chew_hub.training.forest import ForestBaseline
-from chew_hub.training.studies import describe_study, has_real_kinds, refuse_scarce_kinds, validation_split
+from chew_hub.training.studies import (
+    BY_PEOPLE,
+    describe_study,
+    has_real_kinds,
+    refuse_scarce_kinds,
+    validation_split,
+)
 from chew_hub.training.study_recipe import Outcome, StudyRecipe
 from chew_hub.training.windows import window_dataset
 
@@ -33,6 +39,7 @@ class ChompRecipe(StudyRecipe):
     validation_share: float = 0.2
     test_statistics: str = "training"
     seed: int = 0
+    validation: str = BY_PEOPLE
 
     def __call__(self, train: datasets.Dataset, test: datasets.Dataset) -> Outcome:
         if self.test_statistics not in ("training", "own"):
@@ -53,7 +60,7 @@ class ChompRecipe(StudyRecipe):
         config, extractor = ChompConfig(sensors=list(self.sensors)), ChompFeatureExtractor(self.sensors)
         refuse_scarce_kinds(study, extractor)
         windows = window_dataset(study, extractor, config)
-        splits = validation_split(windows, self.validation_share, self.seed)
+        splits = validation_split(windows, self.validation_share, self.seed, self.validation, extractor)
         singles = {name: self._train_single(name, splits) for name in self.sensors}
         model = singles[self.sensors[0]] if len(singles) == 1 else self._train_fusion(config, singles, splits)
         model.config.kinds_from_real_data = has_real_kinds(study, windows, config)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from chew_hub.marks import as_mark, labelled_runs, runs_in
 from chew_hub.measures import (
     CHEW_COUNT,
     CHEWING_RATE,
@@ -65,6 +66,7 @@ class ChewingSide(Task):
             "Left share",
             ratio_of("left_s", "left_s", "right_s"),
             is_headline=True,
+            needs=SIDES,
         ),
         Measure(
             "left_share_interval",
@@ -110,7 +112,7 @@ class ChewingSide(Task):
 
     def answer(self, result: Result) -> str:
         summary = result["summary"]
-        if not summary["chewing_s"]:
+        if not (summary["chewing_s"] or summary["chew_count"]):
             return "No chewing was found"
         chewing = f"{duration(summary['chewing_s'])} of chewing with {counted(summary['chew_count'], 'chew')}"
         if summary["sides_withheld"]:
@@ -134,12 +136,17 @@ class ChewingSide(Task):
     def shown(self, result: Result) -> Result:
         if not result["summary"]["sides_withheld"]:
             return result
-        return {
+        hidden: Result = {
             **result,
             "windows": [{**window, "label": _sideless(window)} for window in result["windows"]],
             "segments": _joined_bouts(result["segments"]),
             "events": [{**chew, "side": None} for chew in result["events"]],
         }
+        if "corrected" in result:
+            marks = (as_mark({**run, "label": _sideless(run)}) for run in runs_in(result))
+            runs = labelled_runs(marks, result["summary"]["duration_s"])
+            hidden["corrected"] = {**result["corrected"], "runs": runs}
+        return hidden
 
     def export_facts(self, config: Any) -> dict[str, Any]:
         return {"sides_withheld": not config.knows_real_kinds}

@@ -14,6 +14,7 @@ from chew_hub.models.cuisine_sense import (
 )
 from chew_hub.training.fitting import column, encode_windows, fit, stored_batches
 from chew_hub.training.studies import (
+    BY_PEOPLE,
     describe_study,
     has_real_kinds,
     refuse_scarce_kinds,
@@ -43,6 +44,7 @@ class CuisineSenseRecipe(StudyRecipe):
     learning_rate: float = 1e-4
     validation_share: float = 0.2
     seed: int = 0
+    validation: str = BY_PEOPLE
 
     def train(self, study: datasets.Dataset) -> tuple[CuisineSenseForCuisine, CuisineSenseFeatureExtractor]:
         if self.watch_rate not in (25, 50, 100):
@@ -65,7 +67,9 @@ class CuisineSenseRecipe(StudyRecipe):
         model = CuisineSenseForCuisine(config)
         refuse_scarce_kinds(study, extractor)
         windows = window_dataset(study, extractor, config)
-        train, validation = validation_split(windows, self.validation_share, self.seed)
+        train, validation = validation_split(
+            windows, self.validation_share, self.seed, self.validation, extractor
+        )
         eating = train.select(np.flatnonzero(column(train, "labels") != config.num_labels - 1))
         fit(
             model,

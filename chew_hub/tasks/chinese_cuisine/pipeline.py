@@ -1,7 +1,9 @@
 """When someone eats, how fast, and which food, from windows of a wrist and perhaps glasses."""
 
+import copy
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,27 +13,49 @@ from chew_hub.decoding.bites import find_bites
 from chew_hub.decoding.chews import Peak, motion_trace, peaks_within
 from chew_hub.decoding.cycles import TRACE_RATE
 from chew_hub.decoding.timeline import Timeline
-from chew_hub.decoding.windows import WindowScores
+from chew_hub.decoding.windows import WindowScores, decode
 from chew_hub.models.cuisine import UNKNOWN_FOOD, CuisineConfig
 from chew_hub.models.feature_extraction import Features, Span
 from chew_hub.pipelines.base import Option
+from chew_hub.pipelines.corrections import Marked, Vocabulary
 from chew_hub.pipelines.window_analysis import WindowAnalysis
 from chew_hub.pipelines.windows import WindowPipeline
 from chew_hub.recording import Recording
-from chew_hub.result import BITE, Event, Parts, Segment, Summary, ratio, rounded
+from chew_hub.result import (
+    BITE,
+    MISSING,
+    OTHER,
+    Event,
+    Parts,
+    Result,
+    Segment,
+    Stretch,
+    Summary,
+    Window,
+    ratio,
+    rounded,
+)
 from chew_hub.tasks.chinese_cuisine.menu import Menu, menu_items
 from chew_hub.tasks.chinese_cuisine.takes import doubt_takes
+
+# Those by which a window's label rests on its neighbours.
+_JOINING_SETTINGS = ("neighbour_weight", "gate_switch_cost", "kind_switch_cost", "majority_windows")
 
 
 class ChineseCuisineAnalysis(WindowAnalysis):
     """Its events are bites, and its segments runs of one food. The summary joins those into meals."""
 
     def __init__(
-        self, *args: Any, candidate_labels: str | Iterable[str] | None = None, **kwargs: Any
+        self,
+        *args: Any,
+        candidate_labels: str | Iterable[str] | None = None,
+        per_window: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         self._scorer = self.model if candidate_labels is None else Menu(self.model, candidate_labels)
         self.config, self._meals = self._scorer.config, list[dict[str, Any]]()
+        self._per_window = per_window
 
     def score(self, features: Features) -> tuple[WindowScores, torch.Tensor | None]:
         return self._scorer.score(features)
@@ -53,6 +77,25 @@ class ChineseCuisineAnalysis(WindowAnalysis):
 
     def event(self, peak: Peak) -> Event:
         return peak.event(BITE)
+
+    def with_scores(self, windows: list[Window], among: slice) -> list[Window]:
+        if self._per_window:
+            alone, config = copy.copy(self.settings), self.config
+            alone.update(dict.fromkeys(_JOINING_SETTINGS, 0))
+            labels, scores = decode(self.decoded_scores, alone, config.kinds, config.unclear_label)
+            for window, label, score in zip(windows, labels[among].tolist(), scores[among], strict=True):
+                window["own_label"], window["own_score"] = label, rounded(score)
+        return super().with_scores(windows, among)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return replace(super().vocabulary, events=[BITE], takes_new_runs=True)
+
+    def replay(self, result: Result, marked: Marked) -> tuple[Parts, list[Stretch]]:
+        dishes = sorted({run.label for run in marked.runs} - {UNKNOWN_FOOD, MISSING, OTHER})
+        self.use_labels([*self.config.kinds, *dishes, OTHER])
+        self.config.knows_bites |= bool(marked.events)
+        return super().replay(result, marked)
 
     def _is_drink(self, food: str) -> bool:
         return re.sub(r"[\W_]", "", food.lower()) in self.config.drinks
@@ -96,9 +139,18 @@ class ChineseCuisineAnalysis(WindowAnalysis):
 
 
 class ChineseCuisinePipeline(WindowPipeline):
-    """Finds eating, drinking and bites in wrist motion. `candidate_labels` is a menu to name dishes from."""
+    """Finds eating, drinking and bites in wrist motion. Takes options of its own, when it is made or called.
+
+    Args:
+        candidate_labels: A menu to name dishes from.
+        per_window: A window's label and score are its whole run's. With True, it also gets `own_label` and
+            `own_score`, which rest on it alone.
+    """
 
     config_class = CuisineConfig
     analysis_class = ChineseCuisineAnalysis
     doubt_takes = staticmethod(doubt_takes)
-    own_options = (Option("candidate_labels", "--menu", "the dishes served, joined by commas", menu_items),)
+    own_options = (
+        Option("candidate_labels", "--menu", "the dishes served, joined by commas", menu_items),
+        Option("per_window"),
+    )

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 import datasets
 import numpy as np
 
-from chew_hub.metrics.event_f1 import EventF1, metronome
-from chew_hub.models.cuisine import CARRIES
-from chew_hub.result import BITE, MISSING, OTHER, Stretch, middle, stretch
+from chew_hub.metrics.counts import joined_scores, scores_alone
+from chew_hub.metrics.event_f1 import EventF1
+from chew_hub.metrics.events import metronome
+from chew_hub.result import BITE, MISSING, Stretch, middle, stretch
 from chew_hub.task import pipeline_for
 from chew_hub.training.study_recipe import Outcome, StudyRecipe
 from chew_hub.training.windows import labelled_recordings, rows_by_subject
@@ -23,22 +24,18 @@ class BiteScoredRecipe(StudyRecipe):
     guess_name: ClassVar[str] = "commonest label, and a metronome"
 
     def predict(self, model: Any, extractor: Any, study: datasets.Dataset) -> Outcome:
-        config, truth, predicted = model.config, [], []
-        # A model that names no dish is scored on how each of its dishes is carried.
-        names = config.menu_dishes | {label: label for label in config.labels}
+        truth, predicted = [], []
         for rows in rows_by_subject(study):
             for _, fitted, recording, labels in labelled_recordings(rows.__iter__, extractor):
-                result = pipeline_for(model, fitted).analyse_prepared(recording)
-                found = np.array([window["label"] for window in result["windows"]])
-                scored = (labels != "") & (found != MISSING)
-                windows = [names.get(label, config.unclear_label) for label in labels[scored]]
-                if config.kinds == list(CARRIES):  # A strange dish may be carried any way.
-                    is_strange = ~np.isin(labels, list(names))
-                    found = np.where(is_strange & (found != OTHER), config.unclear_label, found)
+                result = pipeline_for(model, fitted).analyse_prepared(recording, per_window=True)
+                (windows, in_runs), (_, alone) = (
+                    model.config.comparable(labels, np.array([window[key] for window in result["windows"]]))
+                    for key in ("label", "own_label")
+                )
                 bites = [stretch(*interval) for interval in recording.intervals if interval.label == BITE]
                 if windows or bites:
                     truth.append({"windows": windows, "bites": bites, "duration_s": recording.duration_s})
-                    predicted.append({"windows": found[scored].tolist(), "bites": result["events"]})
+                    predicted.append({"windows": in_runs, "alone": alone, "bites": result["events"]})
         return truth, predicted
 
     def score(self, truth: list[Any], predicted: list[Any]) -> dict[str, Any]:
@@ -48,15 +45,16 @@ class BiteScoredRecipe(StudyRecipe):
             for own, found in zip(truth, predicted, strict=True)
             if own["bites"]
         ]
+        scores = super().score(*windows) if windows[0] or not pairs else {}
+        if alone := [label for item in predicted for label in item.get("alone", ())]:
+            scores |= scores_alone(Counter(zip(windows[0], alone, strict=True)))
         if not pairs:
-            return super().score(*windows)
+            return scores
         bites = EventF1().compute(
             references=[own for own, _ in pairs], predictions=[found for _, found in pairs]
         )
-        scores = super().score(*windows) if windows[0] else bites
         errors = [abs(len(found) / len(own) - 1) for own, found in pairs]
-        by_label = {name: scores[name] | bites[name] for name in ("precision", "recall", "f1")}
-        return scores | by_label | {"bite_count_error": float(np.mean(errors))}
+        return joined_scores(scores, bites) | {"bite_count_error": float(np.mean(errors))}
 
     def guess(self, seen: list[Any], truth: list[Any]) -> list[Any]:
         commonest = Counter(label for item in seen for label in item["windows"]).most_common(1) or [

@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 
 from transformers import AutoConfig
 
-from chew_hub.measures import ROWS, SECONDS, Measure, Row, counted, duration, runs_in, summed, total
+from chew_hub.marks import runs_in
+from chew_hub.measures import ROWS, RUNS, SECONDS, Measure, Row, counted, duration, summed, total
 from chew_hub.models import BiteNetConfig
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.recording import Recording
-from chew_hub.result import Result, Stretch, ratio
+from chew_hub.result import BITE, Result, Stretch, ratio
 from chew_hub.task import Demo, Task
 from chew_hub.tasks.chinese_cuisine.pipeline import ChineseCuisinePipeline
 
@@ -33,6 +34,7 @@ class ChineseCuisine(Task):
             "Time under any food label that is not a drink.",
             "Eating",
             lambda result: [dish for dish in result["segments"] if not dish["is_drink"]],
+            RUNS,
         ),
         total(
             "drinking_s",
@@ -40,6 +42,7 @@ class ChineseCuisine(Task):
             "Time under a label in the config's `drinks`: drink, milk tea, tea, water or coffee.",
             "Drinking",
             lambda result: [dish for dish in result["segments"] if dish["is_drink"]],
+            RUNS,
         ),
         total(
             "bite_count",
@@ -47,6 +50,7 @@ class ChineseCuisine(Task):
             "One for each carry of food or drink to the mouth. None if the checkpoint finds no bites.",
             "Bites",
             lambda result: result["events"],
+            BITE,
         ),
         Measure(
             "bites_per_min",
@@ -55,6 +59,7 @@ class ChineseCuisine(Task):
             "Bites a minute",
             _bites_per_min,
             is_headline=True,
+            needs=(BITE, RUNS),
         ),
         Measure("foods", SECONDS, "Time under each label found.", "", summed, runs_in, ("food_{}_s",)),
         Measure(
@@ -89,7 +94,8 @@ class ChineseCuisine(Task):
     def answer(self, result: Result) -> str:
         summary = result["summary"]
         if not (foods := summary["foods"]):
-            return "No eating or drinking was found"
+            bites = summary["bite_count"]
+            return counted(bites, "bite") if bites else "No eating or drinking was found"
         eating, drinking = (duration(summary[key]) for key in ("eating_s", "drinking_s"))
         times = f"{eating} of eating and {drinking} of drinking"
         if count := summary["bite_count"]:
@@ -105,3 +111,6 @@ class ChineseCuisine(Task):
 
     def marks(self, result: Result) -> Sequence[Stretch]:
         return result["events"]
+
+    def meals(self, result: Result) -> Sequence[Mapping[str, Any]]:
+        return result["summary"]["meals"]

@@ -10,7 +10,7 @@ from chew_hub.models.oco_net.feature_extraction_oco_net import RATE
 from chew_hub.result import CHEWING, MEAL
 from chew_hub.tasks.oco_chewing.meal_model import fit_meal_model
 from chew_hub.training.fitting import column, fit
-from chew_hub.training.studies import describe_study, refuse_scarce_kinds, validation_split
+from chew_hub.training.studies import BY_PEOPLE, describe_study, refuse_scarce_kinds, validation_split
 from chew_hub.training.study_recipe import StudyRecipe
 from chew_hub.training.windows import window_dataset
 
@@ -28,6 +28,7 @@ class OcoRecipe(StudyRecipe):
     patience: int = 15
     validation_share: float = 0.2
     seed: int = 0
+    validation: str = BY_PEOPLE
 
     def train(self, study: datasets.Dataset) -> tuple[OcoNetForChewing, OcoNetFeatureExtractor]:
         config = OcoNetConfig(
@@ -44,7 +45,9 @@ class OcoRecipe(StudyRecipe):
         model = OcoNetForChewing(config)
         refuse_scarce_kinds(lab, extractor)
         windows = window_dataset(lab, extractor, config)
-        train, validation = validation_split(windows, self.validation_share, self.seed)
+        train, validation = validation_split(
+            windows, self.validation_share, self.seed, self.validation, extractor
+        )
         fit(
             model,
             train,

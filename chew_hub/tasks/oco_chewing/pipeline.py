@@ -1,5 +1,6 @@
 """Chews, chewing rate and meals, from windows of jaw motion."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,17 +8,20 @@ import numpy as np
 from chew_hub.decoding.chews import EDGE_SCORE, Peak, find_chews, motion_trace, with_edge_chews
 from chew_hub.decoding.cycles import TRACE_RATE, Cycles
 from chew_hub.decoding.jaw_cycles import jaw_cycles
-from chew_hub.decoding.meals import find_meals
+from chew_hub.decoding.meals import find_meals, meals_at
 from chew_hub.decoding.paper_cycles import paper_cycles
 from chew_hub.decoding.timeline import Timeline
+from chew_hub.marks import painted
 from chew_hub.models.feature_extraction import Features, Span
 from chew_hub.models.jaw import JawConfig
+from chew_hub.pipelines.corrections import Vocabulary
 from chew_hub.pipelines.window_analysis import WindowAnalysis
 from chew_hub.pipelines.windows import WindowPipeline
-from chew_hub.recording import Recording
-from chew_hub.result import Parts, Segment, Summary, rounded
+from chew_hub.recording import Interval, Recording
+from chew_hub.result import CHEW, MEAL, Parts, Segment, Summary, rounded
 from chew_hub.sensors.inertial import GravityCheck
 from chew_hub.signal.gait import without_gait
+from chew_hub.signal.gaps import true_runs
 from chew_hub.signal.windows import WindowGrid
 from chew_hub.tasks.oco_chewing.takes import doubt_takes
 
@@ -76,6 +80,14 @@ class OcoChewingAnalysis(WindowAnalysis):
 
     def segments(self, timeline: Timeline, peaks: list[Peak]) -> list[Segment]:
         return find_meals(timeline, self.config.chewing_labels, peaks, self.config)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return replace(super().vocabulary, events=[CHEW], has_meals=True)
+
+    def marked_segments(self, timeline: Timeline, peaks: list[Peak], meals: list[Interval]) -> list[Segment]:
+        labels = painted(meals, timeline.grid.duration_s, timeline.edges)[1]
+        return meals_at(timeline, true_runs(labels == MEAL), self.config.chewing_labels, peaks)
 
     @property
     def settling_s(self) -> float:

@@ -16,7 +16,7 @@ from chew_hub.measures import (
 )
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.recording import Recording
-from chew_hub.result import Result, Stretch
+from chew_hub.result import MEAL, Result, Stretch
 from chew_hub.task import Demo, Task
 from chew_hub.tasks.oco_chewing.pipeline import OcoChewingPipeline
 
@@ -27,7 +27,9 @@ class OcoChewing(Task):
     name, pipeline_class = "oco-chewing", OcoChewingPipeline
     builders: ClassVar = {"study": "ocosense", "simulated": "simulated-ocosense"}
     own_measures = (
-        total("eating_s", SECONDS, "Time in meals, with their pauses.", "Eating", lambda r: r["segments"]),
+        total(
+            "eating_s", SECONDS, "Time in meals, with their pauses.", "Eating", lambda r: r["segments"], MEAL
+        ),
         CHEWING_TIME,
         CHEW_COUNT,
         CHEWING_RATE,
@@ -50,9 +52,10 @@ class OcoChewing(Task):
     def answer(self, result: Result) -> str:
         summary, count = result["summary"], len(result["segments"])
         meals = f"{counted(count, 'meal')} lasting {duration(summary['eating_s'])}" if count else "No meal"
-        if not (chews := summary["chew_count"]):
+        chews, rate = summary["chew_count"], summary["chewing_rate_hz"]
+        if not (chews or summary["chewing_s"]):
             return f"{meals} and no chewing was found"
-        return f"{meals}, and {counted(chews, 'chew')} at {summary['chewing_rate_hz']:.2f} a second"
+        return f"{meals}, and {counted(chews, 'chew')}" + (f" at {rate:.2f} a second" if rate else "")
 
     def figures(self, result: Result, recording: Recording | None, timezone: str | None) -> dict[str, Any]:
         from chew_hub.report import plot_chewing_rate
@@ -60,4 +63,7 @@ class OcoChewing(Task):
         return {"Chewing rate": plot_chewing_rate(result, recording, timezone)} if result["events"] else {}
 
     def marks(self, result: Result) -> Sequence[Stretch]:
+        return result["segments"]
+
+    def meals(self, result: Result) -> Sequence[Stretch]:
         return result["segments"]

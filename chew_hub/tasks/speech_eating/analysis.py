@@ -2,6 +2,9 @@
 
 import copy
 import os
+from bisect import bisect_left
+from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,19 +12,24 @@ import torch
 
 from chew_hub.decoding.frames import FRAME, FRAME_RATE, Frames
 from chew_hub.decoding.sound_events import decode_frames
+from chew_hub.marks import labelled_runs
 from chew_hub.models.speech.transcriber import Transcriber
 from chew_hub.models.speech.whisper import sentence
 from chew_hub.pipelines.analysis import Analysis
-from chew_hub.recording import Recording
+from chew_hub.pipelines.corrections import Marked, Vocabulary
+from chew_hub.recording import Interval, Recording
 from chew_hub.result import (
     CHEW,
     CHEW_PLACES,
     CHEWING,
+    MISSING,
+    NOISES,
     OTHER,
     SPEECH,
     SWALLOW,
     Parts,
     Result,
+    Stretch,
     Summary,
     middle,
     ratio,
@@ -123,16 +131,42 @@ class SpeechEatingAnalysis(Analysis):
             parts.append(np.where(sound.absent[:, None], np.nan, rows)[start - first :][:chunk])
         return np.concatenate(parts)
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        synonyms = dict.fromkeys(CHEW_PLACES, CHEW) | dict.fromkeys(NOISES, OTHER)
+        return Vocabulary(
+            [CHEWING, SPEECH], [*dict.fromkeys([*self.config.labels, CHEW, SWALLOW])], synonyms=synonyms
+        )
+
+    def replay(self, result: Result, marked: Marked) -> tuple[Parts, list[Stretch]]:
+        events = sorted(marked.events, key=itemgetter("start"))
+        self.use_labels([*self.config.labels, *(event["label"] for event in events if "text" not in event)])
+        chews = [middle(event) for event in marked.events if event["label"] in (CHEW, *CHEW_PLACES)]
+        segments: list[Any] = []
+        for label in (SPEECH, MISSING, CHEWING):  # Talk and chewing may overlap.
+            own = (run for run in marked.runs if run.label in (label, OTHER, MISSING))
+            segments += [
+                r for r in labelled_runs(own, result["summary"]["duration_s"]) if r["label"] == label
+            ]
+        for bout in (part for part in segments if part["label"] == CHEWING):
+            bout["chew_count"] = bisect_left(chews, bout["end"]) - bisect_left(chews, bout["start"])
+            self._chews_in_bouts += bout["chew_count"]
+        self.chews_outside_bouts = len(chews) - self._chews_in_bouts
+        segments.sort(key=itemgetter("start"))
+        return {"windows": [], "segments": segments, "events": events}, segments
+
     def summary(self, recording: Recording, new: Parts) -> Summary:
         # A checkpoint that cannot hear an event has no count of it, rather than a count of none.
         chews, swallows = (
-            sum(self.event_counts[label] for label in own) if self.config.label2id.keys() & own else None
+            sum(self.event_counts[label] for label in own) if own & {*self.config.labels} else None
             for own in ({CHEW, *CHEW_PLACES}, {SWALLOW})
         )
         return {
             "chew_count": chews,
             "swallow_count": swallows,
-            "chews_per_swallow": ratio(chews, swallows) if self.config.swallows_hold else None,
+            "chews_per_swallow": ratio(chews, swallows)
+            if self.config.swallows_hold or self.is_corrected
+            else None,
             "speech_s": self.seconds(SPEECH),
             "chewing_s": self.seconds(CHEWING),
             "chewing_rate_hz": ratio(self._chews_in_bouts, self.seconds(CHEWING)),
@@ -140,7 +174,12 @@ class SpeechEatingAnalysis(Analysis):
         }
 
     def push(self, recording: Recording, reached_s: float | None) -> Result:
-        result = super().push(recording, reached_s)
+        return self._with_text(super().push(recording, reached_s))
+
+    def correct(self, result: Result, recording: Recording, marks: Iterable[Interval]) -> Result:
+        return self._with_text(super().correct(result, recording, marks))
+
+    def _with_text(self, result: Result) -> Result:
         if self.scorer.transcribe:
             words = [event["text"] for event in result["events"] if "text" in event]
             if getattr(self.config, "has_whisper", False):

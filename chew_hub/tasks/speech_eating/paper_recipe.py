@@ -23,7 +23,7 @@ from chew_hub.training.speech.examples import Examples, FreshExamples, collate
 from chew_hub.training.speech.frozen import CachedExamples, StateCache, VariedSources, fit_heads
 from chew_hub.training.speech.optimiser import Annealing, HeadAndEncoder
 from chew_hub.training.speech.segments import CLIP_S, Sources, augmented
-from chew_hub.training.studies import split_by_group
+from chew_hub.training.studies import BY_PEOPLE, keeps_people, split_by_group, split_within_people
 from chew_hub.training.trainer import processes, run_trainer
 
 # Section 2.4: the data of each stage.
@@ -90,7 +90,7 @@ class JointCtcRecipe(SpeechRecipe):
             heads on the encoder's cached states, and is the default on a CPU.
         events: By default the study's own, with left, right and front as chews.
         clips: The examples in an epoch. With `paper`, as many as the study has utterances and segments.
-        encoder_learning_rate, validation_share: For `paper` only.
+        encoder_learning_rate, validation_share, validation: For `paper` only.
         cache: For `frozen` only: a folder that keeps the states for other runs. By default a temporary one.
         start: A joint checkpoint to go on from, in place of new heads on `encoder`.
     """
@@ -109,6 +109,7 @@ class JointCtcRecipe(SpeechRecipe):
     settings: str = ""
     cache: str = ""
     start: str = ""
+    validation: str = BY_PEOPLE
 
     def filled(self) -> Self:
         """With every setting given."""
@@ -197,6 +198,9 @@ class JointCtcRecipe(SpeechRecipe):
         for clips in filter(None, (set(corpus.eating), set(corpus.speech))):
             own = np.flatnonzero([clip in clips for clip in corpus.clips])
             if held[own].any() and not held[own].all():  # The people who validate eating also speak.
+                continue
+            if keeps_people(self.validation):
+                held[own[split_within_people(subjects[own], own, self.validation_share, self.seed)[1]]] = True
                 continue
             by_person = len(set(subjects[own])) > 1
             chosen = own[

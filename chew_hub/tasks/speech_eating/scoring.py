@@ -9,7 +9,8 @@ import numpy as np
 
 from chew_hub.decoding.frames import RATE
 from chew_hub.metrics.cer import CharacterErrorRate
-from chew_hub.metrics.event_f1 import EventF1, metronome
+from chew_hub.metrics.event_f1 import EventF1
+from chew_hub.metrics.events import metronome
 from chew_hub.result import CHEW, CHEW_PLACES, SPEECH, SWALLOW
 from chew_hub.simulation.clips import Clip
 from chew_hub.task import pipeline_for

@@ -1,7 +1,6 @@
 """The speech-eating task's measures, report and recipes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from transformers import AutoConfig
@@ -22,8 +21,9 @@ from chew_hub.measures import (
 )
 from chew_hub.models import EventHeadConfig
 from chew_hub.pipelines.base import RecordingPipeline
+from chew_hub.readers.studies.shizuoka import TEST_PEOPLE
 from chew_hub.recording import Recording
-from chew_hub.result import SPEECH, SWALLOW, Result, Stretch, ratio
+from chew_hub.result import CHEW, SPEECH, SWALLOW, Result, Stretch
 from chew_hub.task import Demo, Task
 from chew_hub.tasks.speech_eating.pipeline import SpeechEatingPipeline
 
@@ -35,35 +35,33 @@ def _where_earned(rows: Sequence[Row], column: str) -> Row:
     return _PER_SWALLOW([row for row in rows if row[column] is not None or not row["swallow_count"]], column)
 
 
-def _weighted_rate(rows: Sequence[Row], column: str) -> Row:
-    """A rate counts only the chews within bouts, so the rates themselves are weighed."""
-    chews = sum((row[column] or 0) * row["chewing_s"] for row in rows)
-    return {column: ratio(chews, sum(row["chewing_s"] for row in rows))}
-
-
 class SpeechEating(Task):
     """Words, chews and swallows from one microphone."""
 
     name, pipeline_class = "speech-eating", SpeechEatingPipeline
     builders: ClassVar = {"study": "audio", "simulated": "simulated-audio"}
+    paper_test_people = TEST_PEOPLE
     own_measures = (
         CHEWING_TIME,
         CHEW_COUNT,
-        replace(CHEWING_RATE, pool=_weighted_rate, of_day=CHEWING_RATE.pool),
+        CHEWING_RATE,
         total(
             "swallow_count",
             "swallows",
             "Swallows heard.",
             "Swallows",
             lambda result: labelled(result["events"], SWALLOW),
+            SWALLOW,
         ),
         Measure(
             "chews_per_swallow",
             "ratio",
-            "`chew_count` / `swallow_count`. `None` unless the model was fine-tuned on labelled swallows.",
+            "`chew_count` / `swallow_count`. `None` unless the model was fine-tuned on labelled swallows, "
+            "or the marks were corrected.",
             "Chews per swallow",
             _where_earned,
             of_day=_PER_SWALLOW,
+            needs=(CHEW, SWALLOW),
         ),
         time_under(SPEECH, "Time talking, with pauses under 0.3 s. Anyone's voice counts.", "Talking", True),
         Measure(

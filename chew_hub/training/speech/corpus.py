@@ -14,13 +14,13 @@ from chew_hub.decoding.frames import RATE
 from chew_hub.decoding.mouth_sounds import find_chew_sounds, find_speech_sounds, find_swallow_sounds
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
 from chew_hub.recording import Interval
-from chew_hub.result import CHEW, CHEW_PLACES, CHEWING, MEAL, OTHER, SPEECH, SWALLOW
+from chew_hub.result import CHEW, CHEW_PLACES, CHEWING, MEAL, MISSING, NOISES, OTHER, PAUSE, SPEECH, SWALLOW
 from chew_hub.simulation.clips import Clip
 from chew_hub.training.windows import Row
 
 # A whole recording under one of these labels has its events timed by a fixed labeller.
 LABELLERS = {CHEWING: (CHEW, find_chew_sounds), "swallowing": (SWALLOW, find_swallow_sounds)}
-_NOT_EVENTS = {OTHER, "noise", "music", "silence", SPEECH, MEAL, "pause"}
+_NOT_EVENTS = {OTHER, *NOISES, SPEECH, MEAL, PAUSE, MISSING}
 
 
 def event_token(label: str) -> str:
@@ -56,8 +56,14 @@ def clip_of(row: Row, extractor: SpeechEatingFeatureExtractor, events: Collectio
         row["label"],
         plain_text(row["text"] or ""),
     )
-    spoken = [interval for interval in recording.intervals if interval.label == SPEECH]
-    timed = [i._replace(label=name) for i in recording.intervals if (name := _event(i.label, events))]
+    marks = recording.intervals
+    if any(mark.label in (CHEW, *CHEW_PLACES) for mark in marks):  # A bout of them is no event itself.
+        marks = tuple(mark for mark in marks if mark.label != CHEWING)
+    for start, end, _ in (mark for mark in marks if mark.label == MISSING):
+        samples[round(start * RATE) : round(end * RATE)] = 0
+        marks = tuple(mark for mark in marks if not start <= (mark.start + mark.end) / 2 < end)
+    spoken = [interval for interval in marks if interval.label == SPEECH]
+    timed = [i._replace(label=name) for i in marks if (name := _event(i.label, events))]
     if not (label or text or recording.intervals):
         raise ValueError("has no transcript and no labels; if it holds no speech or eating, label it other")
     if text and timed and not spoken:

@@ -1,0 +1,1 @@
+"""How a checkpoint's results agree with a user's own labels."""

@@ -1,0 +1,73 @@
+"""Analysing one recording and setting it beside its labels, in whichever process runs it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chew_hub.checking.coding import Coding
+from chew_hub.checking.comparison import compare
+from chew_hub.cohort.jobs import Done, Job
+from chew_hub.marks import without_words
+from chew_hub.readers.studies.entry import Entry
+from chew_hub.recording import Recording
+from chew_hub.sensors.rows import TEXT_COLUMNS, from_row
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowEntry(Entry):
+    """A data set's row, `line`, in the place of a file."""
+
+    rows: Any
+
+    @property
+    def label_file(self) -> None:
+        return None
+
+    def read(self) -> Recording:
+        return from_row(self.rows.with_format("numpy")[self.line])
+
+
+def row_entries(study: Any, name: str) -> list[Entry]:
+    """One for each row of the data set called `name`."""
+    return [
+        RowEntry(Path(name), row["id"], {k: v for k, v in row.items() if v and k != "id"}, line, rows=study)
+        for line, row in enumerate(study.select_columns(list(TEXT_COLUMNS)).with_format(None))
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckingJob(Job):
+    """What it makes is a `Comparison`, or None for a recording without labels. Its result has no words.
+
+    Args:
+        tolerance_s: By how much every labelled event is widened each way.
+    """
+
+    tolerance_s: float | None = None
+
+    def coded(self) -> tuple[Recording, Coding | None]:
+        """The prepared recording, with the user's labels."""
+        entry, vocabulary = self.entry, self.checkpoint.pipe.analysis(**self.own_options).vocabulary
+        recording = self.prepared(entry.read_labelled())
+        return recording, Coding.of(
+            recording, entry.label, bool(entry.cells.get("text")), entry.has_track, vocabulary
+        )
+
+    @property
+    def own_options(self) -> dict[str, Any]:
+        """Sound is transcribed only to be set beside a transcript."""
+        wanted = {"per_window": True, "transcribe": bool(self.entry.cells.get("text"))}
+        known = {option.name for option in self.checkpoint.pipe.options()}
+        return {name: value for name, value in wanted.items() if name in known} | dict(self.options)
+
+    def work(self) -> Done:
+        (recording, coding), pipe, options = self.coded(), self.checkpoint.pipe, self.own_options
+        if not coding:
+            return Done(self)
+        result = pipe.analyse_prepared(recording, **options)
+        text = self.entry.cells.get("text") or "" if "text" in result else ""
+        return Done(
+            self,
+            without_words(result),
+            compare(pipe, options, result, recording, coding, text, self.tolerance_s),
+        )

@@ -1,0 +1,179 @@
+"""A results folder, from one run to the next: it holds each recording once, and nothing stale."""
+
+import json
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from chew_hub.cohort.analysing import takes_by_person
+from chew_hub.cohort.checkpoints import Checkpoint
+from chew_hub.cohort.earlier import taken_over
+from chew_hub.cohort.folder_jobs import FolderJob, track_digest
+from chew_hub.cohort.inputs import is_mistyped
+from chew_hub.cohort.jobs import Done
+from chew_hub.cohort.keys import content_of, folder_name, free_name
+from chew_hub.cohort.matching import is_gone, match
+from chew_hub.cohort.records import Record, loaded_entry, records_in, saved_entry
+from chew_hub.cohort.tidying import LAST_RESULT, moved, names_in, retired, without_transcript
+from chew_hub.measures import counted
+from chew_hub.readers.labels.tracks import TRACK
+from chew_hub.readers.studies.discovery import is_under
+from chew_hub.readers.studies.entry import METADATA_NAMES, Entry
+from chew_hub.readers.studies.people import with_people
+from chew_hub.report.files import RESULT
+from chew_hub.task import TASKS
+from chew_hub.writing import CALIBRATIONS, EARLIER_FOLDER, RECORD, REMOVED, write_text
+
+# The failures and the other files of every run, which have no folder to be remembered in.
+LEDGER = ".ledger.json"
+
+
+class ResultsFolder:
+    """One run's view of it: `plan` gives the jobs, and `finish` takes what came of them.
+
+    Attributes:
+        records: After `finish`, those of all that it holds, in the tables' order.
+        failures, others: Each recording that failed, and each file that is none, with the cause.
+        entries: After `plan`, the run's own, each with its person.
+        remarks: What the user should know that `finish` has done, or left undone.
+    """
+
+    def __init__(self, out: Path, base: Checkpoint, paths: Sequence[Path]) -> None:
+        self.out, self.base, self.task = out, base, TASKS[base.task]
+        for folder in out.iterdir():
+            is_earlier = EARLIER_FOLDER.fullmatch(folder.name) and not (folder / RECORD).exists()
+            if is_earlier and (folder / RESULT).exists():
+                taken_over(folder, self.task)
+        self.records, self._paths = records_in(out), {path.resolve() for path in paths if path.exists()}
+        self._has_tables = (out / LEDGER).exists() or bool(self.records)
+        ledger = json.loads((out / LEDGER).read_bytes()) if (out / LEDGER).exists() else defaultdict(list)
+        self.failures, self.others = (
+            [(loaded_entry(entry, out), cause) for entry, cause in ledger[name]]
+            for name in ("failures", "others")
+        )
+        self.entries, self.remarks = list[Entry](), list[str]()
+        self._calibrations = {record.calibration for record in self.records}
+
+    def plan(self, entries: Sequence[Entry], **settings: Any) -> list[FolderJob]:
+        """A job for each entry that is no calibration take. `settings` are those of a `FolderJob`."""
+        own = [entry for entry in entries if not entry.is_calibration]
+        with ThreadPoolExecutor() as pool:
+            contents = list(pool.map(content_of, own))
+        earlier, rest = match(own, contents, self.records)
+        # Of a folder that is empty, or whose list cannot be read, nothing is known to have left.
+        self._unread = {e.paths[0].resolve().parent for e in own if e.paths[0].name.lower() in METADATA_NAMES}
+        self._unread |= {entry.paths[0].resolve() for entry in own if is_mistyped(entry)}
+        self._left = [record for record in rest if self._has_left(record)]
+        self._kept = [record for record in rest if not self._has_left(record)]
+        named = with_people([*entries, *(record.entry for record in self._kept)])
+        self.entries, takes = named[: len(entries)], takes_by_person(named[: len(entries)])
+        self._kept = [replace(r, entry=e) for r, e in zip(self._kept, named[len(entries) :], strict=True)]
+        taken, jobs = self._taken_names(), []
+        # A run on a part leaves the tables in their order.
+        after = max((record.number for record in self.records), default=0) + 1
+        is_whole = not any(record.result for record in self._kept)
+        own = [entry for entry in self.entries if not entry.is_calibration]
+        for number, (entry, content, record) in enumerate(zip(own, contents, earlier, strict=True)):
+            if record and record.folder.parent != self.out and content:
+                record = moved(record, self.out / free_name(folder_name(entry), taken))
+            record = record or Record(
+                self.out / free_name(folder_name(entry), taken), entry, number=after + number
+            )
+            place = number if is_whole else record.number
+            record = replace(record, entry=entry, takes=tuple(takes.get(entry.person, ())), number=place)
+            jobs.append(FolderJob(number, entry, self.base, record=record, content=content, **settings))
+        return jobs
+
+    def _covers(self, entry: Entry) -> bool:
+        return is_under(entry, self._paths) and not (self._unread and is_under(entry, self._unread))
+
+    def _has_left(self, record: Record) -> bool:
+        """Of one that this run did not find. A file that was named by itself may be on no list."""
+        entry = record.entry
+        return not record.content or (self._covers(entry) and (not entry.is_loose or is_gone(entry)))
+
+    def _taken_names(self) -> set[str]:
+        return names_in(self.out) | {CALIBRATIONS, REMOVED}
+
+    def finish(self, done: Sequence[Done], others: Mapping[Path, str], keeps_transcripts: bool) -> bool:
+        """Whether the tables are to be written. A run in which nothing could be analysed leaves them be."""
+        fresh = [outcome.made for outcome in done if outcome.made]
+        failed = [o.job for o in done if isinstance(o.job, FolderJob) and o.error]
+        failed = [job for job in failed if job.record.folder.exists()]
+        if not fresh:
+            untouched = [job.record for job in failed if job.content in ("", job.record.content)]
+            failed = [job for job in failed if job.content not in ("", job.record.content)]
+            if self._has_tables and not failed:
+                return False
+            self._kept, self._left = [*self._kept, *self._left, *untouched], []
+        for record in fresh:
+            (record.folder / LAST_RESULT).unlink(missing_ok=True)
+        rest = self._kept
+        for record in [*self._left, *(job.record for job in failed)]:
+            if kept := retired(record, self.task, self.out):
+                rest.append(kept)
+            if record.result or kept != record:
+                remains = f"; what cannot be made again is kept in {kept.folder}" if kept else ""
+                self.remarks.append(f"{record.entry.name} is no longer in the tables{remains}")
+        if not keeps_transcripts:
+            if count := sum(record.has_transcript for record in rest):
+                self.remarks.append(
+                    f"the transcripts of {counted(count, 'other recording')} were deleted too"
+                )
+            rest = [without_transcript(record, self.base, self.out) for record in rest]
+        taken = self._taken_names()
+        records = (self._renamed(record, taken).save(self.out) for record in [*fresh, *rest])
+        self.records = sorted(records, key=lambda record: record.number)
+        for record in (record for record in self.records if record.result):
+            if record.track != track_digest(record.folder):
+                self.remarks.append(
+                    f"{record.folder / TRACK} has changed; analyse {record.entry.name} to apply it"
+                )
+            elif record.run["edits_held"]:
+                self.remarks.append(f"{record.folder}: {record.run['edits_held']}")
+        self._remember(done, others)
+        self._drop_replaced_calibrations()
+        return True
+
+    def _renamed(self, record: Record, taken: set[str]) -> Record:
+        name = folder_name(record.entry)
+        if not record.result or re.fullmatch(
+            rf"{re.escape(name)}( \(\d+\))?", record.folder.name, re.IGNORECASE
+        ):
+            return record
+        return moved(record, self.out / free_name(name, taken))
+
+    def _remember(self, done: Sequence[Done], others: Mapping[Path, str]) -> None:
+        tried = {path.resolve() for outcome in done for path in outcome.job.entry.paths}
+
+        def still_holds(entry: Entry) -> bool:
+            place = entry.paths[0] if entry.is_loose else entry.folder
+            return place.exists() and not (self._covers(entry) or is_under(entry, tried))
+
+        self.failures = [(entry, cause) for entry, cause in self.failures if still_holds(entry)]
+        self.failures += [
+            (outcome.job.entry, outcome.error)
+            for outcome in done
+            if outcome.error and not is_mistyped(outcome.job.entry)
+        ]
+        self.others = [(entry, cause) for entry, cause in self.others if still_holds(entry)]
+        self.others += [(Entry(Path(), path.as_posix(), is_loose=True), why) for path, why in others.items()]
+        ledger = {"failures": self.failures, "others": self.others}
+        saved = {
+            name: [(saved_entry(e, self.out), cause) for e, cause in own] for name, own in ledger.items()
+        }
+        write_text(self.out / LEDGER, json.dumps(saved))
+
+    def _drop_replaced_calibrations(self) -> None:
+        """Those that a recording was analysed with, and that none is any more."""
+        unused = self._calibrations - {record.calibration for record in self.records} - {""}
+        for path in self.out.glob(f"{CALIBRATIONS}/*/*"):
+            if path.name in unused:
+                shutil.rmtree(path)
+                if not names_in(path.parent):
+                    path.parent.rmdir()
