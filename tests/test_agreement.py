@@ -111,7 +111,7 @@ def test_the_page_gives_known_errors_and_links_the_worst_recording(pipes, tmp_pa
         ([(0, 40, "chewing")], "", 40, {"chewing_s"}),
         ([(0, 40, "chewing"), (40, 50, "other")], "", 10, {"chewing_s"}),
         ([(0, 40, "meal")], "other", None, {"eating_s"}),
-        ([], "other", 80, {"eating_s", "chewing_s", "chew_count"}),
+        ([], "other", 0, set()),
     ],
 )
 def test_only_what_was_coded_is_scored(tmp_path, capsys, marks, label, false_s, measures):
@@ -120,11 +120,11 @@ def test_only_what_was_coded_is_scored(tmp_path, capsys, marks, label, false_s, 
     scores = scored(capsys, "oco-chewing", tmp_path)
     figures = scores["agreement"]["person"]
     assert figures.keys() == measures
-    if false_s:  # The recording is chewing throughout, and a label must cover 3 s of a window.
-        assert (figures["chewing_s"]["bias"], scores["pooled"]["confusion"]["other"]["chewing"]) == (
-            false_s,
-            false_s - 2,
-        )
+    if false_s == 0:
+        assert (scores["pooled"]["events"]["chew"]["labelled"], scores["pooled"]["meals"]["false"]) == (0, 1)
+    elif false_s:  # The recording is chewing throughout, and a label must cover 3 s of a window.
+        assert figures["chewing_s"]["bias"] == false_s
+        assert scores["pooled"]["confusion"]["other"]["chewing"] == false_s - 2
     else:
         assert "accuracy" not in scores["pooled"] and scores["pooled"]["meals"]["end_error_s"] == 40
 
@@ -142,6 +142,14 @@ def test_a_saved_data_set_scores_as_its_files_do_and_a_tolerance_forgives_late_m
         "chew": 1,
         "swallow": 1,
     }
+
+
+def test_where_a_study_marks_swallows_a_recording_with_chews_alone_has_none(tmp_path, capsys):
+    for name, marks in (("a", [(1, 1, "chew"), (6.7, 6.7, "swallow")]), ("b", [(1, 1, "chew")])):
+        CASES["speech-eating"]().write(tmp_path / name).with_suffix(".txt").write_text(labels_text(marks))
+    both, alone = (scored(capsys, "speech-eating", path)["pooled"] for path in (tmp_path, tmp_path / "b.wav"))
+    assert both["events"]["swallow"] == {"labelled": 1, "found": 4, "hits": 1}
+    assert "swallow" not in alone["events"]
 
 
 def test_a_watch_is_scored_by_runs_and_by_single_windows(pipes, tmp_path, capsys):

@@ -149,6 +149,15 @@ def test_training_learns_from_the_corrected_recordings_alone(tmp_path):
     assert {"start": 40, "end": 80, "label": "other"} in row["intervals"]
 
 
+def test_the_signal_for_audacity_is_on_the_tracks_clock_and_there_only_when_asked_for(glasses):
+    _, folder = glasses
+    assert again(folder, "--with-signal") == 0
+    signal, rate = soundfile.read(folder / "signal.flac")
+    x = CASES["oco-chewing"]().x
+    assert rate == 50 and np.corrcoef(signal[: x.shape[1]], x)[0, 1:].max() > 0.9999
+    assert again(folder) == 0 and not (folder / "signal.flac").exists()
+
+
 def test_saving_is_no_edit_a_comment_is_one_and_deleting_the_track_undoes_it(glasses):
     _, folder = glasses
 

@@ -17,10 +17,12 @@ class Coding(NamedTuple):
 
     Attributes:
         coded: What they mark wherever there is any: labels, and RUNS for the task's activity as a whole.
+        marked: Those of them that they have an instance of.
     """
 
     marks: list[Interval]
     coded: frozenset[str]
+    marked: frozenset[str]
 
     @classmethod
     def of(
@@ -41,7 +43,7 @@ class Coding(NamedTuple):
         if not (label or is_sound) and any(mark.label == OTHER for mark in marks):
             gaps = _uncoded(gaps, [mark for mark in marks if not vocabulary.is_run(mark)])
         marks += gaps
-        return cls(marks, _coded(marks, has_text, is_track, vocabulary))
+        return cls(marks, *_coded(marks, has_text, is_track, vocabulary))
 
 
 def _uncoded(gaps: Sequence[Interval], others: Sequence[Interval]) -> list[Interval]:
@@ -57,7 +59,7 @@ def _uncoded(gaps: Sequence[Interval], others: Sequence[Interval]) -> list[Inter
 
 def _coded(
     marks: Sequence[Interval], has_text: bool, is_track: bool, vocabulary: Vocabulary
-) -> frozenset[str]:
+) -> tuple[frozenset[str], frozenset[str]]:
     present = {mark.label for mark in marks}
     activity = {mark.label for mark in marks if vocabulary.is_run(mark)} - {OTHER, MISSING, SPEECH}
     has_eating = bool(activity or present & {*vocabulary.events, MEAL})
@@ -67,4 +69,4 @@ def _coded(
     if is_track or activity or not has_eating:
         # Chewing of no stated kind leaves the time of each kind unknown.
         coded |= {RUNS, *activity, *({*vocabulary.runs} - {SPEECH} if CHEWING not in activity else ())}
-    return frozenset(coded)
+    return frozenset(coded), frozenset(coded if is_track else present | {*[RUNS] * bool(activity)})

@@ -1,7 +1,7 @@
 """One recording's result beside its labels, as counts that add up over recordings."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from chew_hub.checking.coding import Coding
 from chew_hub.marks import cells_at, marks_in, runs_in, window_edges
 from chew_hub.measures import RUNS, Row, labelled
 from chew_hub.metrics.counts import Pairs
-from chew_hub.metrics.events import EventCounts
+from chew_hub.metrics.events import NO_EVENT, EventCounts
 from chew_hub.metrics.meals import MealCounts
 from chew_hub.models.window_labels import window_labels
 from chew_hub.recording import Recording
@@ -27,20 +27,30 @@ class Comparison:
     """All of it is over the time that has both a signal and a coding.
 
     Args:
+        coded, marked: As in a `Coding`.
         labelled, found: The measures, as the labels give them and as the model does.
         alone: As `windows`, where each was labelled by itself, if the pipeline labels whole runs.
         events: Those that are labelled, and those that are found, counted for the `coded` kinds.
+        unmarked: How many were found of each other kind, if it has labelled events.
         texts: The transcript, and what was heard.
     """
 
     coded: frozenset[str]
+    marked: frozenset[str]
     labelled: Row
     found: Row
     windows: Pairs
     alone: Pairs
     events: EventCounts
+    unmarked: Counter[str]
     meals: MealCounts | None
     texts: tuple[str, str]
+
+    def in_study(self, marked: Collection[str]) -> "Comparison":
+        """Where a study marks a kind of event, a recording with only other kinds has none of it."""
+        kinds = Counter({kind: count for kind, count in self.unmarked.items() if kind in marked})
+        false = EventCounts(+kinds, pairs=Counter({(NO_EVENT, kind): count for kind, count in kinds.items()}))
+        return replace(self, coded=self.coded | {*kinds}, events=EventCounts.joined([self.events, false]))
 
     @property
     def errors(self) -> dict[str, int]:
@@ -66,11 +76,11 @@ def compare(
 ) -> Comparison:
     """The labels become a result as a correction does, so that both sides' measures are made alike."""
     task, uncoded = task_of(result), [mark for mark in coding.marks if mark.label == MISSING]
-    truth = pipe.correct(result, recording, coding.marks, **options)
+    analysis, truth = pipe.analysis(**options), pipe.correct(result, recording, coding.marks, **options)
     found = pipe.correct(result, recording, [*marks_in(result), *uncoded], **options) if uncoded else result
     windows, alone = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     if result["windows"] and RUNS in coding.coded:
-        config, extractor = pipe.analysis(**options).config, pipe.feature_extractor
+        config, extractor = analysis.config, pipe.feature_extractor
         labels = window_labels(replace(recording, intervals=tuple(coding.marks)), extractor, None)
         # Across a long gap, the result has fewer windows than the grid.
         at = cells_at(
@@ -83,18 +93,24 @@ def compare(
                     zip(*config.comparable(labels, np.array([w[key] for w in own])[at]), strict=True)
                 )
     meals, marked = None, [stretch(*mark) for mark in coding.marks if mark.label == MEAL]
-    is_inferred = RUNS in coding.coded and not pipe.analysis(**options).vocabulary.has_meals
+    is_inferred = RUNS in coding.coded and not analysis.vocabulary.has_meals
     if (segments := task.meals(found)) is not None and (MEAL in coding.coded or is_inferred):
         meals = MealCounts.of(_seen(segments, truth), _seen(marked or task.meals(truth) or (), truth))
     withheld = {column: None for column, value in task.row(result).items() if value is None}
     wanted = [_widened(event, tolerance_s) for event in truth["events"] if event["label"] in coding.coded]
+    unmarked = Counter(
+        {kind: 0 for kind in analysis.vocabulary.events if wanted and kind not in coding.coded}
+    )
+    unmarked.update(event["label"] for event in found["events"] if event["label"] in unmarked)
     return Comparison(
         coding.coded,
+        coding.marked,
         task.row(truth),
         task.row(found) | withheld,
         windows,
         alone,
         EventCounts.of([e for e in found["events"] if e["label"] in coding.coded], wanted),
+        unmarked,
         meals,
         (text, result.get("text", "")),
     )

@@ -1,7 +1,7 @@
 """Many recordings' comparisons as scores, by person and in all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from chew_hub.checking.comparison import Comparison
-from chew_hub.measures import Measure
+from chew_hub.measures import Measure, Row
 from chew_hub.metrics.agreement import agreement
 from chew_hub.metrics.counts import Scores, error_rate, joined_scores, scores_alone, window_scores
 from chew_hub.metrics.events import EventCounts
@@ -59,32 +59,39 @@ def _with_meals(scores: Scores, meals: Sequence[Any]) -> Scores:
     return scores | {"meals": counts | {"start_error_s": start_s, "end_error_s": end_s}}
 
 
+def _has(measure: Measure, *rows: Row) -> bool:
+    return all(row[measure.key] is not None for row in rows)
+
+
 @dataclass(frozen=True)
 class Check:
-    """A study's comparisons, by person and then by recording."""
+    """A study's comparisons, by person and then by recording; and the measures that its labels give."""
 
     task: Task
     people: Mapping[str, Mapping[str, Comparison]]
+    measures: Sequence[Measure]
 
     @classmethod
-    def of(cls, task: Task, named: Iterable[tuple[str, str, Comparison]]) -> "Check":
+    def of(cls, task: Task, named: Sequence[tuple[str, str, Comparison]]) -> "Check":
         """From each recording's person, name and comparison. One without a person counts as one."""
-        people = defaultdict[str, dict[str, Comparison]](dict)
+        people, marked = (
+            defaultdict[str, dict[str, Comparison]](dict),
+            {k for *_, own in named for k in own.marked},
+        )
         for person, name, comparison in named:
-            people[person or name][name] = comparison
-        return cls(task, people)
+            people[person or name][name] = comparison.in_study(marked)
+        # Recordings without eating alone would give a measure that nobody coded an agreement of its own.
+        return cls(task, people, [m for m in task.measures if marked & {*m.needs}])
 
     @cached_property
     def pairs(self) -> dict[str, dict[Measure, dict[Any, tuple[float, float]]]]:
         """By PERSON and by RECORDING: each measure's labelled and found value, where both are known."""
         pairs: dict[str, Any] = {PERSON: defaultdict(dict), RECORDING: defaultdict(dict)}
-        for measure in (measure for measure in self.task.measures if measure.needs):
+        for measure in self.measures:
             for person, recordings in self.people.items():
                 coded = {name: own for name, own in recordings.items() if own.coded >= {*measure.needs}}
                 sides = {name: (own.labelled, own.found) for name, own in coded.items()}
-                known = {
-                    n: rows for n, rows in sides.items() if all(r[measure.key] is not None for r in rows)
-                }
+                known = {name: two for name, two in sides.items() if _has(measure, *two)}
                 for name, rows in known.items():
                     pairs[RECORDING][measure][person, name] = tuple(row[measure.key] for row in rows)
                 pooled = [self.task.pooled(own).get(measure.key) for own in zip(*known.values(), strict=True)]

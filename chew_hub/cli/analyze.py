@@ -53,6 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--with-sound", action="store_true", help="put the sound, with any speech in it, into each report"
     )
     parser.add_argument(
+        "--with-signal",
+        action="store_true",
+        help="write each signal, with any speech, as a file for Audacity",
+    )
+    parser.add_argument(
         "--apply-edits",
         action="store_true",
         help=f"apply an edited {TRACK} though its recording or model has changed",
@@ -64,8 +69,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if options.timezone and options.timezone not in zoneinfo.available_timezones():
         raise ValueError(f"unknown time zone {options.timezone!r}; expected a name such as Europe/Berlin")
-    if not options.out and (options.group_by or options.with_sound or options.apply_edits):
-        raise ValueError("--group-by, --with-sound and --apply-edits need --out")
+    if not options.out and (
+        options.group_by or options.with_sound or options.with_signal or options.apply_edits
+    ):
+        raise ValueError("--group-by, --with-sound, --with-signal and --apply-edits need --out")
     base = Checkpoint(options.task, located(options.task, options.model), options.device)
     own_options, layout = task_options(options), base.pipe.feature_extractor.layout
     if options.with_sound and not any(sensor.is_sound for sensor in layout.values()):
@@ -124,6 +131,7 @@ def _into_folder(
             returns_result=options.json,
             timezone=options.timezone,
             with_sound=options.with_sound,
+            with_signal=options.with_signal,
             applies_edits=options.apply_edits,
         )
         workers = worker_options(options)

@@ -80,7 +80,7 @@ def check(options: argparse.Namespace, people: list[str]) -> tuple[str, dict[str
         raise ValueError("no recording could be scored; each needs a label, a label file or a transcript")
     if unlabelled := [one.job.entry.name for one in done if not (one.made or one.error)]:
         complain(f"{len(unlabelled)} of the recordings have no timed labels, such as {unlabelled[0]}")
-    named = ((one.job.entry.person, one.job.entry.name, one.made) for one in done if one.made)
+    named = [(one.job.entry.person, one.job.entry.name, one.made) for one in done if one.made]
     checked = Check.of(TASKS[options.task], named)
     sources = (entry.cells["source"] if isinstance(entry, RowEntry) else "real" for entry in own)
     data = " and ".join(sorted({*sources}))

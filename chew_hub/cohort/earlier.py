@@ -6,7 +6,7 @@ from typing import Any
 
 from chew_hub.cohort.records import Record
 from chew_hub.marks import WORD_MARK, is_word, marks_in
-from chew_hub.readers.labels.tracks import TRACK, Track, line_of
+from chew_hub.readers.labels.tracks import TRACK, Track, has_edits, line_of
 from chew_hub.readers.studies.entry import Entry
 from chew_hub.report.files import RESULT
 from chew_hub.task import Task
@@ -24,4 +24,6 @@ def taken_over(folder: Path, task: Task) -> Record:
             fresh.write(folder / TRACK)
         elif words:
             track.write(folder / TRACK)
-    return Record(folder, Entry(folder, saved["run"]["recording"], is_loose=True)).save(folder.parent)
+    # Of two folders of one recording, the first in order is kept.
+    entry = Entry(folder, saved["run"]["recording"], is_loose=True)
+    return Record(folder, entry, number=int(not has_edits(folder))).save(folder.parent)

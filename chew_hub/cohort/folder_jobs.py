@@ -47,6 +47,7 @@ class FolderJob(Job):
     content: str
     timezone: str | None = None
     with_sound: bool = False
+    with_signal: bool = False
     applies_edits: bool = False
 
     def work(self) -> Done:
@@ -81,6 +82,7 @@ class FolderJob(Job):
             entry.name,
             entry.cells.get("date"),
             self.with_sound,
+            self.with_signal,
         )
         return {"analysis": digest_of(*analysis), "outputs": digest_of(code, labels, *shown)}
 
@@ -116,7 +118,7 @@ class FolderJob(Job):
             "basis": self._basis(),
             "edits_held": held,
         }
-        outputs = Outputs(result, recording, self.entry.name, run, self.with_sound)
+        outputs = Outputs(result, recording, self.entry.name, run, self.with_sound, self.with_signal)
         record = replace(self.record, content=self.content, basis=basis)
         record.emptied().save(folder.parent)
         outputs.write(folder, found if is_edited else None)

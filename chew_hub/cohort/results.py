@@ -79,6 +79,8 @@ class ResultsFolder:
         is_whole = not any(record.result for record in self._kept)
         own = [entry for entry in self.entries if not entry.is_calibration]
         for number, (entry, content, record) in enumerate(zip(own, contents, earlier, strict=True)):
+            if record and entry.shown_in == Path() and record.entry.folder == entry.folder.resolve():
+                entry = replace(entry, shown_in=record.entry.shown_in)  # It keeps its name in the tables.
             if record and record.folder.parent != self.out and content:
                 record = moved(record, self.out / free_name(folder_name(entry), taken))
             record = record or Record(
@@ -119,7 +121,7 @@ class ResultsFolder:
                 rest.append(kept)
             if record.result or kept != record:
                 remains = f"; what cannot be made again is kept in {kept.folder}" if kept else ""
-                self.remarks.append(f"{record.entry.name} is no longer in the tables{remains}")
+                self.remarks.append(f"the folder {record.folder.name} is no longer in the tables{remains}")
         if not keeps_transcripts:
             if count := sum(record.has_transcript for record in rest):
                 self.remarks.append(

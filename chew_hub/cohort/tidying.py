@@ -12,9 +12,16 @@ from chew_hub.cohort.keys import content_of, free_name
 from chew_hub.cohort.matching import is_gone
 from chew_hub.cohort.records import Record
 from chew_hub.marks import without_words
-from chew_hub.readers.labels.tracks import TRACK, Track
+from chew_hub.readers.labels.tracks import TRACK, Track, has_edits
 from chew_hub.recording import Recording
-from chew_hub.report.files import MODEL_RESULT, MODEL_TRACK, RESULT, Outputs, output_names, saved_result
+from chew_hub.report.files import (
+    MODEL_RESULT,
+    OPTIONAL,
+    RESULT,
+    Outputs,
+    output_names,
+    saved_result,
+)
 from chew_hub.task import Task
 from chew_hub.writing import RECORD, REMOVED, write_text
 
@@ -43,10 +50,10 @@ def retired(record: Record, task: Task, out: Path) -> Record | None:
     record = record.emptied().save(out)
     if is_lost and (folder / RESULT).exists():
         (folder / RESULT).replace(folder / LAST_RESULT)
-    for name in (*output_names(task), MODEL_RESULT, MODEL_TRACK):
+    for name in (*output_names(task), *OPTIONAL):
         (folder / name).unlink(missing_ok=True)
-    if (folder / TRACK).exists() and not Track.read(folder / TRACK).is_edited:
-        (folder / TRACK).unlink()
+    if not has_edits(folder):
+        (folder / TRACK).unlink(missing_ok=True)
     if names_in(folder) == {RECORD}:
         (folder / RECORD).unlink()
         folder.rmdir()
@@ -67,7 +74,7 @@ def without_transcript(record: Record, base: Checkpoint, out: Path) -> Record:
         write_text(folder / LAST_RESULT, json.dumps(without_words(last)))
     if not (record.has_transcript and (result := saved_result(folder / RESULT))):
         return record
-    is_edited = (folder / TRACK).exists() and Track.read(folder / TRACK).is_edited
+    is_edited = has_edits(folder)
     found = without_words(saved_result(folder / MODEL_RESULT) or result) if is_edited else None
     job, recording = Job(0, record.entry, base), Recording({}, start_time=record.run["start_time"])
     if content_of(record.entry) == record.content:

@@ -83,12 +83,12 @@ def close_up(
     }
     if recording and recording.streams:
         name, stream = next(iter(recording.streams.items()))
-        _, lows, highs, row = outline(stream)
+        row = outline(stream)[-1]
         room = _BYTES_A_DAY * max(1, duration_s / 86400) - other_bytes - len(data["rows"])
         points = (room - sum(map(len, scripts().values()))) / _BYTES_A_POINT
         data["signal"] = trace(stream, row, max(points, _FEWEST_POINTS))
         data["signal"]["name"] = clipped(channel_name(name, stream, row))
         if with_sound and stream.sampling_rate >= SOUND_HZ:
             marked_s = (time for marks in marks_by_source.values() for mark in marks for time in mark[:2])
-            data["sound"] = page_sound(stream, row, np.nan_to_num(highs - lows).max() / 2 or 1, marked_s)
+            data["sound"] = page_sound(stream, marked_s)
     return data

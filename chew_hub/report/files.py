@@ -8,17 +8,19 @@ from typing import Any
 
 from chew_hub.marks import marks_in
 from chew_hub.measures import ROWS, tables_in
-from chew_hub.readers.labels.tracks import TRACK, Track
+from chew_hub.readers.labels.tracks import TRACK, Track, has_edits
 from chew_hub.recording import Recording
 from chew_hub.report.clock import Clock
 from chew_hub.report.pages import recording_page
+from chew_hub.report.sound import write_signal
 from chew_hub.result import Result
 from chew_hub.task import Task, task_of
 from chew_hub.writing import write_csv, write_text
 
-RESULT, PAGE = "result.json", "report.html"
+RESULT, PAGE, SIGNAL = "result.json", "report.html", "signal.flac"
 # What the model itself found, in a folder whose track has been edited.
 MODEL_RESULT, MODEL_TRACK = "uncorrected.json", "uncorrected.txt"
+OPTIONAL = (MODEL_RESULT, MODEL_TRACK, SIGNAL)
 _TABLES = ("windows", "segments", "events")
 PROVENANCE = ("version", "checkpoint", "options")
 
@@ -57,6 +59,7 @@ class Outputs:
     title: str
     run: Mapping[str, Any]
     with_sound: bool = False
+    with_signal: bool = False
 
     def write(self, folder: Path, found: Result | None = None) -> None:
         """result.json goes last, so a folder that has it is whole.
@@ -68,9 +71,9 @@ class Outputs:
         page = recording_page(
             result, self.recording, self.title, provenance, self.run.get("timezone"), self.with_sound, found
         )
-        if not found and (folder / TRACK).exists() and Track.read(folder / TRACK).is_edited:
+        if not found and has_edits(folder):
             raise ValueError(f"{folder / TRACK} was saved while its report was being made; run again")
-        for name in (RESULT, MODEL_RESULT, MODEL_TRACK):
+        for name in (RESULT, *OPTIONAL):
             (folder / name).unlink(missing_ok=True)
         heading = "; ".join(" ".join(value.split()) for value in provenance.values())
         track = Track.of(marks_in(task.shown(found or result)), heading, self.run.get("basis", "-"))
@@ -78,6 +81,8 @@ class Outputs:
         if found:
             write_text(folder / MODEL_RESULT, json.dumps(found, allow_nan=False))
         write_text(folder / PAGE, page)
+        if self.with_signal:
+            write_signal(folder / SIGNAL, next(iter(self.recording.streams.values())))
         shown: Any = task.shown(result)
         clock = Clock.of(self.recording.start_time, self.run.get("timezone"))
         facts = {"corrected": True} | provenance if "corrected" in result else provenance

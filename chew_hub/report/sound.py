@@ -1,15 +1,18 @@
-"""A recording's sound, for a page that is asked to hold it."""
+"""A recording's signal as sound, where that is asked for: in its page, or as a file for Audacity."""
 
 import base64
 import io
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import soundfile
 
 from chew_hub.recording import Stream
+from chew_hub.report.signal import outline
 from chew_hub.signal.resampling import resample
+from chew_hub.writing import atomically
 
 # MP3 plays in every browser, and at a constant bit rate a place in it is found exactly.
 _RATE, _COMPRESSION = 16_000, 0.85
@@ -18,22 +21,35 @@ _DELAY = 1105
 _PIECE_S, MOST_SOUND_S = 10, 2 * 3600
 
 
-def page_sound(stream: Stream, row: int, peak: float, marked_s: Iterable[float]) -> dict[str, Any]:
-    """One channel as MP3, with `peak` at full scale. `pieces` number the stretches of `piece_s` that it has.
+def _write(file: Any, stream: Stream, rate: int, starts_s: Iterable[float], **settings: Any) -> None:
+    """The liveliest channel, centred and at nearly full scale, in a piece from each of `starts_s`."""
+    _, lows, highs, row = outline(stream)
+    known = np.nan_to_num([lows, highs], nan=np.nanmedian(lows) if np.isfinite(lows).any() else 0)
+    centre, reach = (known.max() + known.min()) / 2, np.ptp(known) / 2 or 1
+    channel = resample(stream.select([row], ["signal"]), rate)
+    with soundfile.SoundFile(file, "w", rate, 1, **settings) as encoder:
+        for start_s in starts_s:
+            samples = channel.read_seconds(start_s, min(_PIECE_S, stream.end_s - start_s + 1))[0]
+            encoder.write(np.nan_to_num(0.9 * (samples - centre) / reach).clip(-1, 1))
+
+
+def page_sound(stream: Stream, marked_s: Iterable[float]) -> dict[str, Any]:
+    """As MP3. `pieces` number the stretches of `piece_s` that it has.
 
     Of a recording over MOST_SOUND_S, those are the first in or beside which there is one of `marked_s`.
     """
-    pieces = np.arange(np.ceil(stream.end_s / _PIECE_S), dtype=int)
+    pieces, file = np.arange(np.ceil(stream.end_s / _PIECE_S)), io.BytesIO()
     if is_cut := stream.end_s > MOST_SOUND_S:
         marked = np.array([*marked_s]) // _PIECE_S
         pieces = np.intersect1d(pieces, np.r_[marked - 1, marked, marked + 1])[: MOST_SOUND_S // _PIECE_S]
-    channel, file = resample(stream.select([row], ["sound"]), _RATE), io.BytesIO()
-    settings: Any = {"format": "MP3", "bitrate_mode": "CONSTANT", "compression_level": _COMPRESSION}
-    with soundfile.SoundFile(file, "w", _RATE, 1, **settings) as encoder:
-        for piece in pieces.tolist():
-            samples = channel.read_seconds(piece * _PIECE_S + _DELAY / _RATE, _PIECE_S)[0]
-            if np.isfinite(samples).any():
-                samples -= np.nanmean(samples)
-            encoder.write(np.nan_to_num(0.9 * samples / peak).clip(-1, 1))
+    settings = {"format": "MP3", "bitrate_mode": "CONSTANT", "compression_level": _COMPRESSION}
+    _write(file, stream, _RATE, pieces * _PIECE_S + _DELAY / _RATE, **settings)
     mp3 = base64.b64encode(file.getvalue()).decode()
     return {"mp3": mp3, "piece_s": _PIECE_S, "pieces": pieces.astype(int).tolist(), "is_cut": is_cut}
+
+
+def write_signal(path: Path, stream: Stream) -> None:
+    """As FLAC, on the recording's clock. Audacity draws it at any rate, though only sound can be heard."""
+    with atomically(path) as partial:
+        rate = min(_RATE, round(stream.sampling_rate))
+        _write(partial, stream, rate, np.arange(0, stream.end_s, _PIECE_S), format="FLAC")

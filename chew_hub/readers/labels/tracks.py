@@ -89,6 +89,11 @@ class Track:
         return type(self)(_ID.sub(rf"; id \g<basis>-{checksum}", text))
 
 
+def has_edits(folder: Path) -> bool:
+    """Whether a recording's folder has a track that has been edited."""
+    return (folder / TRACK).exists() and Track.read(folder / TRACK).is_edited
+
+
 def is_track(path: Path) -> bool:
     """Whether a label file is a track or a copy of one. Whatever it leaves blank is then `other`."""
     if path.suffix.lower() != ".txt":

@@ -1,11 +1,14 @@
 """Scoring a watch model's windows, and its bites where a study labels them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import datasets
 import numpy as np
 
+from chew_hub.marks import runs_in
+from chew_hub.measures import labelled
 from chew_hub.metrics.counts import joined_scores, scores_alone
 from chew_hub.metrics.event_f1 import EventF1
 from chew_hub.metrics.events import metronome
@@ -15,10 +18,14 @@ from chew_hub.training.study_recipe import Outcome, StudyRecipe
 from chew_hub.training.windows import labelled_recordings, rows_by_subject
 
 
+def _outside(gaps: Sequence[Stretch], bites: Sequence[Stretch]) -> list[Stretch]:
+    return [bite for bite in bites if not any(gap["start"] <= middle(bite) < gap["end"] for gap in gaps)]
+
+
 class BiteScoredRecipe(StudyRecipe):
     """An item is a recording: its labelled windows, and its bites if it has `bite` labels.
 
-    A labelled bite is hit by one found bite that overlaps it.
+    A labelled bite is hit by one found bite that overlaps it. Those in missing time are left out.
     """
 
     guess_name: ClassVar[str] = "commonest label, and a metronome"
@@ -32,9 +39,12 @@ class BiteScoredRecipe(StudyRecipe):
                     model.config.comparable(labels, np.array([window[key] for window in result["windows"]]))
                     for key in ("label", "own_label")
                 )
-                bites = [stretch(*interval) for interval in recording.intervals if interval.label == BITE]
+                gaps = labelled(runs_in(result), MISSING)
+                bites = _outside(gaps, [stretch(*mark) for mark in recording.intervals if mark.label == BITE])
                 if windows or bites:
-                    truth.append({"windows": windows, "bites": bites, "duration_s": recording.duration_s})
+                    truth.append(
+                        {"windows": windows, "bites": bites, "gaps": gaps, "duration_s": recording.duration_s}
+                    )
                     predicted.append({"windows": in_runs, "alone": alone, "bites": result["events"]})
         return truth, predicted
 
@@ -67,6 +77,9 @@ class BiteScoredRecipe(StudyRecipe):
             return [stretch(time - 0.5, time + 0.5, BITE) for time in times]
 
         return [
-            {"windows": [commonest[0][0]] * len(item["windows"]), "bites": ticks(item["duration_s"])}
+            {
+                "windows": [commonest[0][0]] * len(item["windows"]),
+                "bites": _outside(item["gaps"], ticks(item["duration_s"])),
+            }
             for item in truth
         ]
