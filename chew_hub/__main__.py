@@ -3,13 +3,13 @@
 import gc
 import sys
 
-from chew_hub.cli import main
-
 
 def run() -> None:
     """Runs the command that `sys.argv` gives, and exits with its status."""
     # What is loaded stays loaded, so neither the work nor the exit need search it for garbage.
     gc.freeze()
+    from chew_hub.cli import main
+
     sys.exit(main())
 
 

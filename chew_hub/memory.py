@@ -15,6 +15,9 @@ def without_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # This makes them old without the searches that would find them so.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

@@ -221,6 +221,11 @@ def test_a_slip_in_the_edit_is_named_and_loses_nothing(glasses, capsys, mark, ca
     )
 
 
+def test_an_empty_track_is_a_failed_export_and_not_a_count_of_none(glasses, capsys):
+    (glasses[1] / "labels.txt").write_text("")
+    assert again(glasses[1]) == 1 and "labels.txt is empty" in capsys.readouterr().err
+
+
 def test_words_can_be_corrected_and_none_outlives_a_run_that_asks_for_none(data, tmp_path):
     talk, rate = soundfile.read(min((data / "open" / "librispeech" / "audio").glob("*.flac")))
     for person in ("P1", "P2", "P3"):

@@ -85,7 +85,7 @@ class Check:
 
     @cached_property
     def pairs(self) -> dict[str, dict[Measure, dict[Any, tuple[float, float]]]]:
-        """By PERSON and by RECORDING: each measure's labelled and found value, where both are known."""
+        """By PERSON and by RECORDING: each measure's labelled and found value, where known."""
         pairs: dict[str, Any] = {PERSON: defaultdict(dict), RECORDING: defaultdict(dict)}
         for measure in self.measures:
             for person, recordings in self.people.items():
@@ -101,7 +101,7 @@ class Check:
 
     @cached_property
     def scores(self) -> Scores:
-        """As `cross_validate` gives them, with a fold for each person; and `agreement` by unit and measure."""
+        """As `cross_validate` gives them, with a fold for each person; and the measures' `agreement`."""
         folds = {person: scores_of([*own.values()]) for person, own in self.people.items()}
         pooled = scores_of([one for own in self.people.values() for one in own.values()])
         figures = {

@@ -135,6 +135,10 @@ class FolderJob(Job):
 
     def _corrected(self, found: Result, recording: Recording, track: Track) -> Result:
         path, shown = self.record.folder / TRACK, task_of(found).shown(found)
+        if not track.text.strip():
+            raise ValueError(
+                f"{path} is empty; delete it to start again, or add a comment such as '# nothing'"
+            )
         marks = read_labels(path)
         if not ("text" in found and track.holds_transcript):
             marks = (*(mark for mark in marks if not is_word(mark)), *filter(is_word, marks_in(shown)))

@@ -57,6 +57,8 @@ def corrected_entries(out: Path, layout: Layout | None) -> list[Entry]:
                 )
             if (track.basis or record.basis).split("-")[0] != record.run["basis"].split("-")[0]:
                 raise ValueError(f"{path} was edited for another recording; see the note in its report")
+            if not track.text.strip():
+                raise ValueError(f"{path} is empty")
             entries.append(replace(entry, cells={**entry.cells, "label_file": str(path)}))
             takes |= {take.paths[0]: replace(take, person=entry.person) for take in record.takes}
     if not entries:

@@ -3,7 +3,6 @@
 import base64
 import math
 import zlib
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,6 @@ def channel_name(name: str, stream: Stream, row: int) -> str:
     return stream.channels[row] if stream.channels and not stream.channels[row].isdigit() else name
 
 
-@lru_cache(maxsize=1)  # A page's two timelines both ask.
 def outline(stream: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """The times, lows and highs of the liveliest channel. Of a very long bin, only the start is read."""
     size = -(-stream.length // _BINS)

@@ -24,8 +24,9 @@ _PIECE_S, MOST_SOUND_S = 10, 2 * 3600
 def _write(file: Any, stream: Stream, rate: int, starts_s: Iterable[float], **settings: Any) -> None:
     """The liveliest channel, centred and at nearly full scale, in a piece from each of `starts_s`."""
     _, lows, highs, row = outline(stream)
-    known = np.nan_to_num([lows, highs], nan=np.nanmedian(lows) if np.isfinite(lows).any() else 0)
-    centre, reach = (known.max() + known.min()) / 2, np.ptp(known) / 2 or 1
+    middles = (lows + highs)[np.isfinite(lows + highs)] / 2
+    centre = np.median(middles) if len(middles) else 0
+    reach = np.nan_to_num(np.abs([lows - centre, highs - centre]), posinf=0).max() or 1
     channel = resample(stream.select([row], ["signal"]), rate)
     with soundfile.SoundFile(file, "w", rate, 1, **settings) as encoder:
         for start_s in starts_s:
