@@ -42,6 +42,7 @@ Timing = tuple[float, float, float]  # Our seconds, the baseline's, and our peak
 def scaled(task: Task, path: str, duration_s: float, run: Callable[[np.ndarray], Any]) -> float:
     """The baseline's time. Past `baseline_s`, its fixed cost is counted once and the rest is scaled."""
     if (task.name, path) not in _baselines:
+        run(task.signal(SHORT_S))  # The first run may compile a model.
         _baselines[task.name, path] = [seconds(run, task.signal(own)) for own in (SHORT_S, task.baseline_s)]
     short_s, longer_s = _baselines[task.name, path]
     return short_s + (longer_s - short_s) * (duration_s - SHORT_S) / (task.baseline_s - SHORT_S)

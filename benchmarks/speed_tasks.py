@@ -143,7 +143,7 @@ TASKS = [
         "chinese-cuisine",
         50,
         _watch,
-        "soup",
+        "drink",
         _papers_model(_cuisine_sense, 16),
         _papers_model(_cuisine_sense, 1),
         _cuisine_sense,

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from chew_hub.recording import Interval
-from chew_hub.result import BITE, CHEW, MEAL, MISSING, OTHER, SWALLOW, WORD, Result, Stretch, stretch
+from chew_hub.result import BITE, CHEW, MEAL, MISSING, OTHER, SPEECH, SWALLOW, WORD, Result, Stretch, stretch
 
 # In front of a word's text, which could otherwise pass for a label.
 WORD_MARK = "word: "
@@ -94,8 +94,20 @@ def cells_at(edges: np.ndarray, times: Sequence[float] | np.ndarray) -> np.ndarr
     return (np.searchsorted(edges, times, "right") - 1).clip(0, len(edges) - 2)
 
 
+def _is_run(mark: Interval) -> bool:
+    return mark.start < mark.end and mark.label not in (MEAL, BITE, SWALLOW) and not is_chew(mark)
+
+
 def blanks(marks: Iterable[Interval], duration_s: float, label: str) -> list[Interval]:
     """The stretches under no run, as marks of `label`. Meals and events are no runs."""
-    runs = (mark for mark in marks if mark.label not in (MEAL, BITE, SWALLOW) and not is_chew(mark))
-    edges, labels = painted(runs, duration_s)
-    return [Interval(run["start"], run["end"], label) for run in runs_of(edges, labels) if not run["label"]]
+    runs = runs_of(*painted(filter(_is_run, marks), duration_s))
+    return [Interval(run["start"], run["end"], label) for run in runs if not run["label"]]
+
+
+def spelt_out(marks: Sequence[Interval], duration_s: float) -> list[Interval]:
+    """A track's marks as any label file would have them: with `other`, and with no overlap but by talk."""
+    runs = [*filter(_is_run, marks)]
+    talk = labelled_runs((run for run in runs if run.label in (SPEECH, OTHER, MISSING)), duration_s)
+    kept = labelled_runs((run for run in runs if run.label != SPEECH), duration_s)
+    flat = [*map(as_mark, kept), *(as_mark(run) for run in talk if run["label"] == SPEECH)]
+    return [*flat, *blanks(flat, duration_s, OTHER), *(mark for mark in marks if not _is_run(mark))]

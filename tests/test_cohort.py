@@ -12,7 +12,7 @@ from distributed import LocalCluster
 
 import chew_hub
 from chew_hub.cli import main
-from chew_hub.report import plot_sides, plot_timeline, write_report
+from chew_hub.report import plot_foods, plot_sides, plot_timeline, write_report
 from chew_hub.task import TASKS
 from tests.cases import CASES
 from tests.conftest import side_takes
@@ -288,7 +288,8 @@ def test_plots_from_python_keep_odd_labels_as_text_and_draw_no_withheld_sides(pi
     with warnings.catch_warnings(
         action="error"
     ):  # matplotlib warns of each character that it draws as a box.
-        plot_timeline(result).savefig(tmp_path / "timeline.png")
+        for plot in (plot_timeline, plot_foods):
+            plot(result).savefig(tmp_path / "plot.png")
     write_report(result, tmp_path / "page.html")
     assert "<b>$" not in (tmp_path / "page.html").read_text()
     assert (tmp_path / "page.html").read_text().count("&lt;b&gt;$饺_{$") == 3

@@ -137,11 +137,7 @@ def test_training_learns_from_the_corrected_recordings_alone(tmp_path):
     assert analyze("oco-chewing", tmp_path / "in", out) == 0
     command = ["train", "oco-chewing", str(out), "--model", "bundled", "--set", "epochs=1", "--out"]
     assert main([*command, str(tmp_path / "none")]) == 1
-    edit(
-        track := out / "P2_lunch" / "labels.txt",
-        lambda start, label: label == "chewing",
-        [(0, 40, "chewing")],
-    )
+    edit(track := out / "P2_lunch" / "labels.txt", add=[(40, 80, "other")])
     assert main([*command, str(tmp_path / "model")]) == 0
     assert "1 wearer;" in json.loads((tmp_path / "model" / "config.json").read_text())["trained_on"]
     (tmp_path / "in" / "metadata.csv").write_text(f"file,subject,label_file\nP2/lunch.csv,P2,{track}\n")

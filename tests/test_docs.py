@@ -24,6 +24,7 @@ from chew_hub.task import TASKS
 from tests.cases import CASES
 from tests.conftest import side_takes
 from tests.plain_wearer import RATE
+from tests.test_corrections import edit
 from tests.test_oe import write_pair
 from tests.test_training import write_study
 
@@ -58,6 +59,12 @@ def files(tmp_path_factory, meal):
     CASES["speech-eating"]().write(folder / "dinner")
     for stem in ("glasses", "cohort/P1/monday", "cohort/P2/monday"):
         CASES["oco-chewing"]().write(folder / stem)
+    (folder / "cohort" / "metadata.csv").write_text(
+        "file,subject,arm\nP1/monday.csv,P1,a\nP2/monday.csv,P2,b\n"
+    )
+    (folder / "cohort" / "P1" / "monday.txt").write_text("0\t80\tchewing\n")
+    assert main(["analyze", "oco-chewing", str(folder / "cohort"), "--out", str(folder / "checked")]) == 0
+    edit(folder / "checked" / "P1_monday" / "labels.txt", add=[(60, 80, "other")])
     rng, watch = np.random.default_rng(0), CASES["chinese-cuisine"]().x
     exported = pd.DataFrame(
         (watch * np.repeat([1 / 9.81, 57.3], 3)[:, None]).T, columns=["B1", "B2", "B3", "D1", "D2", "D3"]
@@ -76,7 +83,7 @@ def run_command(line):
         return
     # test_studies runs torchrun itself.
     words = shlex.split(re.sub(r"^(make|torchrun .* -m chew_hub|chew-hub) ", "", line), comments=True)
-    if words[0] in ("train", "evaluate"):
+    if words[0] == "train" or (words[0] == "evaluate" and "--model" not in words):
         words += (["--set", "epochs=1"] if "--model" in words else QUICK[words[1]]) + ["--jobs", "1"] * (
             words[0] == "evaluate"
         )

@@ -23,7 +23,7 @@ from chew_hub.cohort.analysing import analyse_cohort
 from chew_hub.cohort.checkpoints import Checkpoint, located
 from chew_hub.cohort.inputs import entries_of, is_mistyped
 from chew_hub.cohort.jobs import Done, Job
-from chew_hub.cohort.records import records_in
+from chew_hub.cohort.records import Record, records_in
 from chew_hub.readers.labels.tracks import TRACK
 from chew_hub.readers.studies.discovery import other_files
 from chew_hub.readers.studies.entry import Entry
@@ -84,7 +84,7 @@ def run(options: argparse.Namespace) -> int:
     ]
     others = other_files(options.paths, entries, layout)
     if options.out and not all(map(is_mistyped, entries)):
-        done = _into_folder(options, base, entries, others)
+        done = _into_folder(options, base, entries, others, known)
     else:
         entries = with_people(entries)
         own = (entry for entry in entries if not entry.is_calibration)
@@ -111,7 +111,11 @@ def _told(outcomes: Iterable[Done], options: argparse.Namespace) -> list[Done]:
 
 
 def _into_folder(
-    options: argparse.Namespace, base: Checkpoint, entries: list[Entry], others: Mapping[Path, str]
+    options: argparse.Namespace,
+    base: Checkpoint,
+    entries: list[Entry],
+    others: Mapping[Path, str],
+    known: list[Record],
 ) -> list[Done]:
     # Only here, as matplotlib takes half a second to load.
     from chew_hub.cohort.results import ResultsFolder
@@ -120,8 +124,7 @@ def _into_folder(
     from chew_hub.report.pages import INDEX
 
     task, out, own_options = TASKS[options.task], options.out.resolve(), task_options(options)
-    known = with_people([*entries, *(record.entry for record in records_in(out))])
-    group_by = group_columns(task, options.group_by, known)
+    group_by = group_columns(task, options.group_by, [*entries, *(record.entry for record in known)])
     claim_folder(options.out, f"analyze-{task.name}", cohort_files(task, bool(group_by)))
     with held(out, f"another run is writing to {options.out}; wait for it, or choose another --out"):
         results = ResultsFolder(out, base, options.paths)

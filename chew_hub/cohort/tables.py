@@ -10,6 +10,7 @@ from chew_hub.cohort.results import LEDGER, ResultsFolder
 from chew_hub.measures import ROWS, TEXT, Row, tables_in
 from chew_hub.readers.studies.entry import Entry
 from chew_hub.readers.studies.metadata import column_name
+from chew_hub.readers.studies.people import with_people
 from chew_hub.report.files import PAGE, PROVENANCE
 from chew_hub.report.pages import INDEX, render
 from chew_hub.report.plots import plot_trend
@@ -51,7 +52,7 @@ def group_columns(task: Task, headings: Sequence[str], entries: Sequence[Entry])
             raise ValueError(
                 f"cannot group by {heading!r}: metadata.csv has no such column; try {', '.join(known)}"
             )
-    if headings and not any(entry.person for entry in entries):
+    if headings and not any(entry.person for entry in with_people(entries)):
         raise ValueError("groups are of people, so metadata.csv needs a subject column")
     return [_own_name(task, name) for name in dict.fromkeys(map(column_name, headings))]
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from chew_hub.marks import is_word
-from chew_hub.recording import Interval, Recording
+from chew_hub.recording import Interval
 from chew_hub.report.clock import Clock
 from chew_hub.report.figures import GAP, clipped, colour
-from chew_hub.report.signal import SOUND_HZ, channel_name, outline, packed, trace
+from chew_hub.report.signal import SOUND_HZ, Outline, packed, trace
 from chew_hub.report.sound import page_sound
 from chew_hub.result import MISSING, OTHER
 
@@ -61,7 +61,7 @@ def _rows(marks_by_source: Mapping[str, Iterable[Interval]]) -> list[dict[str, A
 def close_up(
     marks_by_source: Mapping[str, list[Interval]],
     duration_s: float,
-    recording: Recording | None,
+    outline: Outline | None,
     clock: Clock,
     with_sound: bool,
     other_bytes: int,
@@ -81,14 +81,11 @@ def close_up(
         "signal": None,
         "sound": None,
     }
-    if recording and recording.streams:
-        name, stream = next(iter(recording.streams.items()))
-        row = outline(stream)[-1]
+    if outline:
         room = _BYTES_A_DAY * max(1, duration_s / 86400) - other_bytes - len(data["rows"])
         points = (room - sum(map(len, scripts().values()))) / _BYTES_A_POINT
-        data["signal"] = trace(stream, row, max(points, _FEWEST_POINTS))
-        data["signal"]["name"] = clipped(channel_name(name, stream, row))
-        if with_sound and stream.sampling_rate >= SOUND_HZ:
+        data["signal"] = trace(outline.channel, max(points, _FEWEST_POINTS)) | {"name": outline.name}
+        if with_sound and outline.channel.sampling_rate >= SOUND_HZ:
             marked_s = (time for marks in marks_by_source.values() for mark in marks for time in mark[:2])
-            data["sound"] = page_sound(stream, marked_s)
+            data["sound"] = page_sound(outline, marked_s)
     return data

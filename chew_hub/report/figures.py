@@ -12,7 +12,6 @@ import matplotlib
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from chew_hub.measures import SECONDS, SHARE, Measure
 from chew_hub.report.clock import Clock
@@ -48,6 +47,14 @@ def _wide_font() -> str:
     return font_manager.get_font(path).family_name
 
 
+def as_typed(*texts: str) -> dict[str, Any]:
+    """How to draw a user's text: never as mathematics, and in a font that has its characters."""
+    if not any(map(_is_wide, "".join(texts))):
+        return {"parse_math": False}
+    # matplotlib's own fonts have no Chinese, Japanese or Korean.
+    return {"parse_math": False, "fontfamily": [*matplotlib.rcParams["font.family"], _wide_font()]}
+
+
 class Plot(Figure):
     """A figure that a notebook shows, and that pyplot does not keep alive."""
 
@@ -55,13 +62,6 @@ class Plot(Figure):
         super().__init__((WIDTH, height))
         # Fixed margins, in inches: an automatic layout would draw everything twice.
         self.subplots_adjust(left / WIDTH, bottom / height, 0.97, 1 - top / height)
-
-    def draw(self, renderer: Any) -> None:
-        """matplotlib's own fonts have no Chinese, Japanese or Korean."""
-        for text in self.findobj(Text):
-            if any(map(_is_wide, text.get_text())):
-                text.set_fontfamily([*dict.fromkeys([*text.get_fontfamily(), _wide_font()])])
-        super().draw(renderer)
 
     def _repr_svg_(self) -> str:
         text = io.StringIO()
@@ -104,7 +104,7 @@ def plain(axes: Any) -> Any:
 
 def name_rows(axes: Any, labels: Sequence[str]) -> None:
     """Puts the labels down the side, first at the top."""
-    axes.set_yticks(range(len(labels)), list(map(clipped, labels)), parse_math=False)
+    axes.set_yticks(range(len(labels)), list(map(clipped, labels)), **as_typed(*labels))
     axes.set_ylim(max(1, len(labels)) - 0.4, -0.6)
 
 

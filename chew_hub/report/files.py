@@ -12,6 +12,7 @@ from chew_hub.readers.labels.tracks import TRACK, Track, has_edits
 from chew_hub.recording import Recording
 from chew_hub.report.clock import Clock
 from chew_hub.report.pages import recording_page
+from chew_hub.report.signal import outline_of
 from chew_hub.report.sound import write_signal
 from chew_hub.result import Result
 from chew_hub.task import Task, task_of
@@ -81,8 +82,8 @@ class Outputs:
         if found:
             write_text(folder / MODEL_RESULT, json.dumps(found, allow_nan=False))
         write_text(folder / PAGE, page)
-        if self.with_signal:
-            write_signal(folder / SIGNAL, next(iter(self.recording.streams.values())))
+        if self.with_signal and (outline := outline_of(self.recording)):
+            write_signal(folder / SIGNAL, outline)
         shown: Any = task.shown(result)
         clock = Clock.of(self.recording.start_time, self.run.get("timezone"))
         facts = {"corrected": True} | provenance if "corrected" in result else provenance

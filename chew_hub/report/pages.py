@@ -16,6 +16,7 @@ from chew_hub.recording import Recording
 from chew_hub.report import plots
 from chew_hub.report.clock import Clock
 from chew_hub.report.close_up import MODEL, close_up, scripts
+from chew_hub.report.signal import outline_of
 from chew_hub.result import WORD, Result
 from chew_hub.task import task_of
 from chew_hub.writing import write_text
@@ -79,7 +80,7 @@ def recording_page(
     """
     task, summary = task_of(result), result["summary"]
     result, clock = task.shown(result), Clock.of(recording.start_time if recording else None, timezone)
-    timeline, row = plots.plot_timeline(result, recording, timezone), task.row(result)
+    timeline, row = plots.timeline_under(outline := outline_of(recording), result, clock), task.row(result)
     gaps = f"; {duration(summary['missing_s'])} of the recording is missing" * (summary["missing_s"] >= 1)
     has_signal, heading = summary["missing_s"] < summary["duration_s"], task.transcript_heading(result)
     page = render(
@@ -109,7 +110,7 @@ def recording_page(
     if recording and recording.intervals:
         marks["yours"] = list(recording.intervals)
     data = close_up(
-        marks, summary["duration_s"], recording, clock, with_sound, len(page.encode(errors="replace"))
+        marks, summary["duration_s"], outline, clock, with_sound, len(page.encode(errors="replace"))
     )
     mp3 = data["sound"] and data["sound"].pop("mp3")
     viewer = render("close_up.html", data=data, mp3=mp3, has_own=len(marks) > 1, scripts=scripts())

@@ -15,6 +15,7 @@ from chew_hub.report.figures import (
     GAP,
     INK,
     Plot,
+    as_typed,
     clipped,
     colour,
     draw_stretches,
@@ -24,7 +25,7 @@ from chew_hub.report.figures import (
     plotted_unit,
     time_axis,
 )
-from chew_hub.report.signal import channel_name, outline
+from chew_hub.report.signal import Outline, outline_of
 from chew_hub.result import CHEW, MEAL, MISSING, Event, Result, middle, stretch
 from chew_hub.task import TASKS, task_of
 
@@ -38,19 +39,22 @@ def _clock(recording: Recording | None, timezone: str | None) -> Clock:
 
 def plot_timeline(result: Result, recording: Recording | None = None, timezone: str | None = None) -> Plot:
     """What was found when, under the signal. Gaps are shaded."""
+    return timeline_under(outline_of(recording), result, _clock(recording, timezone))
+
+
+def timeline_under(outline: Outline | None, result: Result, clock: Clock) -> Plot:
+    """The same, for a page that has the signal's outline already."""
     task = task_of(result)
     runs = [*runs_in(task.shown(result)), *task.marks(result)]
     labels = sorted({part["label"] for part in runs} - {MISSING})
-    heights = [1.3] * bool(recording and recording.streams) + [0.3 * max(1, len(labels))]
+    heights = [1.3] * bool(outline) + [0.3 * max(1, len(labels))]
     figure = Plot(sum(heights) + 0.8, margin_for(labels))
     panels = figure.subplots(
         len(heights), squeeze=False, sharex=True, height_ratios=heights, gridspec_kw={"hspace": 0.08}
     )[:, 0]
-    if recording and recording.streams:
-        name, stream = next(iter(recording.streams.items()))
-        times, lows, highs, row = outline(stream)
-        panels[0].fill_between(times, lows, highs, color=INK, linewidth=0.4)
-        panels[0].set_ylabel(clipped(channel_name(name, stream, row)), fontsize=9, parse_math=False)
+    if outline:
+        panels[0].fill_between(outline.times, outline.lows, outline.highs, color=INK, linewidth=0.4)
+        panels[0].set_ylabel(outline.name, fontsize=9, **as_typed(outline.name))
         panels[0].set_yticks([])
     for row, label in enumerate(labels):
         draw_stretches(
@@ -63,7 +67,7 @@ def plot_timeline(result: Result, recording: Recording | None = None, timezone: 
             axes.broken_barh(
                 gaps, (0, 1), transform=axes.get_xaxis_transform(), color=GAP, zorder=0, gid="gaps"
             )
-    time_axis(panels[-1], _clock(recording, timezone), 0, result["summary"]["duration_s"])
+    time_axis(panels[-1], clock, 0, result["summary"]["duration_s"])
     return figure
 
 
@@ -140,7 +144,7 @@ def plot_transcript(
         for first, last in pairwise([0, *pauses, len(words)] if words else []):
             phrase = " ".join(clipped(word["text"].lower()) for word in words[first:last])
             axes.text(
-                words[first]["start"] % _LINE_S, row, phrase, fontsize=8, parse_math=False, clip_on=True
+                words[first]["start"] % _LINE_S, row, phrase, fontsize=8, clip_on=True, **as_typed(phrase)
             )
         for event in (event for event in lines[line] if "text" not in event):
             marks.setdefault(event["label"], []).append((event["start"] % _LINE_S, row + 0.25))
@@ -157,7 +161,7 @@ def plot_transcript(
         for text in axes.legend(
             loc="lower right", bbox_to_anchor=(1, 1), ncols=len(marks), frameon=False, fontsize=9
         ).texts:
-            text.set_parse_math(False)
+            text.set(**as_typed(text.get_text()))
     name_rows(axes, [clock.show(line * _LINE_S) for line in shown])
     axes.set_xlim(-0.1, _LINE_S + 0.8)
     axes.set_xlabel("seconds into the line", fontsize=9)
@@ -192,7 +196,7 @@ def plot_foods(result: Result, recording: Recording | None = None, timezone: str
             fontsize=9,
         )
         for text in legend.texts:
-            text.set_parse_math(False)
+            text.set(**as_typed(text.get_text()))
     name_rows(axes, [day for day, *_ in days])
     if len(days) == 1:
         time_axis(axes, clock, 0, days[0][2])

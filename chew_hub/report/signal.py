@@ -3,11 +3,12 @@
 import base64
 import math
 import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from chew_hub.recording import Stream
+from chew_hub.recording import Recording, Stream
+from chew_hub.report.figures import clipped
 
 _BINS, _SAMPLES_PER_BIN = 900, 16_000
 # Each block has its own scale, so that a loud moment does not flatten a day. Level 0 is a gap.
@@ -16,13 +17,21 @@ _FINEST_HZ, _COARSEST_HZ, SOUND_HZ = 100, 8, 1000
 _SAMPLES_PER_READ = 2**20
 
 
-def channel_name(name: str, stream: Stream, row: int) -> str:
-    """Or the stream's `name`, where its channels have only numbers."""
-    return stream.channels[row] if stream.channels and not stream.channels[row].isdigit() else name
+class Outline(NamedTuple):
+    """A recording's liveliest channel, with its lowest and highest value around each of `times`."""
+
+    name: str
+    channel: Stream
+    times: np.ndarray
+    lows: np.ndarray
+    highs: np.ndarray
 
 
-def outline(stream: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """The times, lows and highs of the liveliest channel. Of a very long bin, only the start is read."""
+def outline_of(recording: Recording | None) -> Outline | None:
+    """Of its first stream, if it has one. Of a very long bin, only the start is read."""
+    if not (recording and recording.streams):
+        return None
+    name, stream = next(iter(recording.streams.items()))
     size = -(-stream.length // _BINS)
     starts = np.arange(0, stream.length, size)
     if size > _SAMPLES_PER_BIN:
@@ -36,7 +45,9 @@ def outline(stream: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
         [[np.fmin.reduce(block, 2), np.fmax.reduce(block, 2)] for block in blocks], 2
     )
     row = int(np.nan_to_num(np.abs(np.diff(highs))).sum(1).argmax())
-    return stream.start_s + (starts + size / 2) / stream.sampling_rate, lows[row], highs[row], row
+    name = stream.channels[row] if stream.channels and not stream.channels[row].isdigit() else name
+    times = stream.start_s + (starts + size / 2) / stream.sampling_rate
+    return Outline(clipped(name), stream.select([row], [name]), times, lows[row], highs[row])
 
 
 def packed(data: bytes) -> str:
@@ -44,7 +55,7 @@ def packed(data: bytes) -> str:
     return base64.b64encode(zlib.compress(data)).decode()
 
 
-def trace(stream: Stream, row: int, most_points: float) -> dict[str, Any]:
+def trace(stream: Stream, most_points: float) -> dict[str, Any]:
     """One channel, as finely as `most_points` allows: the mean of each few samples, or for sound their peak.
 
     `blocks` has the start in seconds, the lowest and the highest value of each block that is not all gap.
@@ -57,9 +68,9 @@ def trace(stream: Stream, row: int, most_points: float) -> dict[str, Any]:
     for stretch_s in stream.stretches:
         first, last = (round((time_s - stream.start_s) * rate) for time_s in stretch_s)
         for start in range(first, last, reach):
-            bins = stream.read(start, start + min(reach, math.ceil((last - start) / step) * step))[row]
+            bins = stream.read(start, start + min(reach, math.ceil((last - start) / step) * step))[0]
             bins = bins.reshape(-1, _BLOCK, size)
-            values = np.ptp(bins, 2) / 2 if is_sound else bins.mean(2)
+            values = np.ptp(bins, 2) / 2 if is_sound else bins @ np.full(size, 1 / size, np.float32)
             kept = np.isfinite(values).any(1)
             values = np.where(np.isfinite(values), values, np.nan)[kept]
             lows, highs = np.nanmin(values, 1, keepdims=True), np.nanmax(values, 1, keepdims=True)

@@ -59,7 +59,7 @@ def labelled_windows(
     for row, fitted, recording, labels in labelled_recordings(rows, extractor):
         if unknown := set(labels) - {"", *label_ids}:
             known = ", ".join([*label_ids, *INTERRUPTIONS, MEAL])
-            raise ValueError(f"{row['id']} has the label {min(unknown)!r}; expected {known}")
+            raise ValueError(f"{row['id']} has the label {str(min(unknown))!r}; expected {known}")
         for span in fitted.spans(recording):
             features = {name: x.numpy() for name, x in fitted.extract_whole(span).items()}
             features |= fitted.targets(span)

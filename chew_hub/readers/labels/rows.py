@@ -59,9 +59,11 @@ def _column(names: list[str], role: str) -> str | None:
 
 def _find_header(rows: Rows) -> tuple[list[str], int]:
     for index, cells in rows.items():
+        if any(map(VALUE.fullmatch, cells)):
+            continue
         names = [spaced(cell) for cell in cells]
         is_timed = _column(names, "start") and (_column(names, "end") or _column(names, "duration"))
-        if (is_timed or {"time", "behavior"} <= set(names)) and not any(map(VALUE.fullmatch, cells)):
+        if is_timed or {"time", "behavior"} <= set(names):
             return cells, index + 1
     # A row with a bad or an empty cell must be reported, not skipped as a title.
     for index, cells in rows.items():

@@ -10,14 +10,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from chew_hub.marks import blanks, is_word
+from chew_hub.marks import is_word, spelt_out
 from chew_hub.readers.formats.text import WORKBOOK_SUFFIXES
 from chew_hub.readers.labels.files import label_file_beside, read_labels
 from chew_hub.readers.labels.tracks import is_track
 from chew_hub.readers.reader import INPUT_OPTIONS
 from chew_hub.readers.registry import read
 from chew_hub.recording import Recording
-from chew_hub.result import OTHER
 from chew_hub.sensors.layout import Layout
 
 METADATA = "metadata.csv"
@@ -139,7 +138,7 @@ class Entry:
                 "they must be seconds from its start"
             )
         if self.has_track:
-            intervals += blanks(intervals, recording.duration_s, OTHER)
+            intervals = spelt_out(intervals, recording.duration_s)
         return replace(recording, intervals=tuple(intervals))
 
     @contextmanager
