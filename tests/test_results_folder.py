@@ -116,7 +116,7 @@ def test_the_tables_cover_all_that_the_folder_holds():
     assert run("co/p0/b.csv", "co/p1") == 0
     assert table(Path("out"), "recordings").equals(before)
     assert run(str(write("extra", 30))) == 0  # The same bytes as p0/a.csv, which is still there.
-    assert run("co") == 0
+    assert run("co", "co/p0") == 0
     assert column("recordings", "recording") == [*before["recording"], "extra.csv"]
     assert column("people", "subject") == ["p0", "p1", "张三"]
 
@@ -169,13 +169,17 @@ def test_folders_of_an_earlier_version_are_taken_over_with_their_edits(capsys):
         edit(track := folder / "labels.txt", add=[(1, 1, "chew")] * number)
         track.write_text("0\t0\t# chew_hub 0.3.0; oco-chewing; \n" + track.read_text().partition("\n")[2])
         folder.rename(f"out/{folder.name[-1]}-0123456{number}")
-    mine = Path("out/b-01234561/labels.txt").read_bytes()
-    assert run("co") == 0
-    assert (
-        folders() == ["p0_a", "p0_b", "p1_a", "张三_p2_a"]
-        and Path("out/p0_b/labels.txt").read_bytes() == mine
-    )
-    assert capsys.readouterr().err.count("kept but not applied") == 1
+    listed = Path("out/recordings.csv")
+    listed.write_text(listed.read_text().replace("p0_a", "a-01234560").replace("p0_b", "b-01234561"))
+    shutil.copytree("out/a-01234560", "out/a-89abcdef")  # As a moved cohort left it.
+    mine, people = Path("out/b-01234561/labels.txt").read_bytes(), column("people", "chew_count")
+    assert run("co", "--columns", "jaw") == 1
+    for path, held_count in (("co/p1", 0), ("co", 1)):
+        assert run(path) == 0
+        assert folders() == ["p0_a", "p0_b", "p1_a", "张三_p2_a"]
+        assert sorted(column("people", "chew_count")) == sorted(people)
+        assert Path("out/p0_b/labels.txt").read_bytes() == mine
+        assert capsys.readouterr().err.count("kept but not applied") == held_count
 
 
 def test_a_hash_of_code_follows_just_what_it_imports(tmp_path):

@@ -1,11 +1,14 @@
 """No split tests on what it trains on, and those that keep the people the same train on them all."""
 
+import json
+
 import datasets
 import numpy as np
 import pytest
 
 import chew_hub
 from chew_hub import Interval, Recording, Stream
+from chew_hub.cli import main
 from chew_hub.datasets.base import ROW_FEATURES
 from chew_hub.models import SpeechEatingFeatureExtractor
 from chew_hub.sensors.rows import from_row, to_row
@@ -14,6 +17,7 @@ from chew_hub.tasks.speech_eating.paper_recipe import JointCtcRecipe
 from chew_hub.training.folds import cross_validate
 from chew_hub.training.speech.corpus import Corpus
 from chew_hub.training.splits import within_person
+from tests.cases import CASES
 from tests.test_training import write_study
 
 
@@ -74,6 +78,17 @@ def test_the_joint_model_can_validate_within_people():
     train, validation = JointCtcRecipe(validation="within-person", validation_share=0.9).split(corpus)
     assert {corpus.subjects[corpus.clips.index(clip)] for clip, _ in train.starts} == {"P0", "P1", "P2"}
     assert len(train.starts) == len(validation.starts) == 3
+
+
+def test_the_speech_papers_test_people_are_chosen_by_name(tmp_path, capsys):
+    for person in ("MAN01", "MHF01", "FAB01"):
+        CASES["speech-eating"]().write(tmp_path / person / "a").with_suffix(".txt").write_text(
+            "1\t1.2\tchew\n"
+        )
+    quick = ["--set", "epochs=1", "--set", "clips=8", "--set", "recogniser=", "--jobs", "1", "--json"]
+    assert main(["evaluate", "speech-eating", str(tmp_path), "--test-people", "paper", *quick]) == 0
+    printed = capsys.readouterr()
+    assert list(json.loads(printed.out)["head"]["folds"]) == ["MAN01+MHF01"] and "has only" in printed.err
 
 
 def test_fixed_test_people_make_one_fold():

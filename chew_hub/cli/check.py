@@ -9,14 +9,14 @@ from typing import Any
 from chew_hub.checking.jobs import CheckingJob, RowEntry, row_entries
 from chew_hub.checking.scores import Check
 from chew_hub.cli.common import complain, input_cells, task_options, worker_options
-from chew_hub.cli.recipes import SIMULATED, chosen_study, corrected_folder
+from chew_hub.cli.recipes import SIMULATED, chosen_study, corrected_folder, tested_people
 from chew_hub.cohort.analysing import analyse_cohort
 from chew_hub.cohort.checkpoints import Checkpoint, located
 from chew_hub.cohort.inputs import corrected_entries
 from chew_hub.cohort.jobs import Done, Job, without_parts
 from chew_hub.readers.studies.discovery import find_recordings
 from chew_hub.readers.studies.entry import Entry, metadata_in
-from chew_hub.readers.studies.people import known_people, with_people
+from chew_hub.readers.studies.people import with_people
 from chew_hub.sensors.layout import Layout
 from chew_hub.task import TASKS
 from chew_hub.writing import claim_folder
@@ -49,13 +49,12 @@ def _lists_labels(path: Path, layout: Layout) -> bool:
     )
 
 
-def check(options: argparse.Namespace, people: list[str]) -> tuple[str, dict[str, Any], bool]:
+def check(options: argparse.Namespace) -> tuple[str, dict[str, Any], bool]:
     """What its data were, its scores, and whether any recording failed."""
     base = Checkpoint(options.task, located(options.task, options.model), options.device)
     own_options, entries = task_options(options), _entries(options, base.pipe.feature_extractor.layout)
-    if people:
-        wanted = known_people(people, (entry.person for entry in entries))
-        entries = [entry for entry in entries if entry.person in wanted]
+    if people := tested_people(options, {entry.person for entry in entries}):
+        entries = [entry for entry in entries if entry.person in people]
     if options.out:
         from chew_hub.checking.page import FILES, write_check  # Loads matplotlib.
         from chew_hub.report.pages import INDEX

@@ -15,8 +15,13 @@ from chew_hub.cli.common import (
     input_cells,
     task_options,
 )
-from chew_hub.cli.recipes import add_recipe_arguments, chosen_recipe, chosen_study, with_setting
-from chew_hub.task import TASKS
+from chew_hub.cli.recipes import (
+    add_recipe_arguments,
+    chosen_recipe,
+    chosen_study,
+    tested_people,
+    with_setting,
+)
 from chew_hub.writing import claim_folder
 
 _MOST_TOLERANCE_S = 10
@@ -54,9 +59,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    people = [name.strip() for name in (options.test_people or "").split(",") if name.strip()]
-    if people == ["paper"] and not (people := list(TASKS[options.task].paper_test_people)):
-        raise ValueError(f"the paper of {options.task} has no fixed test people")
     if not options.model:
         if (
             input_cells(options)
@@ -65,7 +67,7 @@ def run(options: argparse.Namespace) -> int:
             or options.with_sound
         ):
             raise ValueError("the options under `with --model` in --help need --model")
-        _print(*_cross_validated(options, people), options.json)
+        _print(*_cross_validated(options), options.json)
         return 0
     if given := [name for name in ("recipe", "set", "vary", "by", "folds") if getattr(options, name)]:
         raise ValueError(f"--model trains nothing, so it takes no --{given[0]}")
@@ -73,12 +75,12 @@ def run(options: argparse.Namespace) -> int:
         raise ValueError(f"--tolerance-s must be from 0 to {_MOST_TOLERANCE_S}")
     from chew_hub.cli.check import check
 
-    data, scores, has_failures = check(options, people)
+    data, scores, has_failures = check(options)
     _print(f"{data} data, by person", {options.model: scores}, options.json)
     return int(has_failures)
 
 
-def _cross_validated(options: argparse.Namespace, people: list[str]) -> tuple[str, dict[str, Any]]:
+def _cross_validated(options: argparse.Namespace) -> tuple[str, dict[str, Any]]:
     from chew_hub.training.folds import cross_validate
     from chew_hub.training.studies import sources_of
     from chew_hub.training.tables import TABLES, write_tables
@@ -94,6 +96,7 @@ def _cross_validated(options: argparse.Namespace, people: list[str]) -> tuple[st
     if hasattr(recipe, "baselines"):
         variants |= next(iter(variants.values())).baselines()
     study = chosen_study(options)
+    people = tested_people(options, study.unique("subject"))
     if options.out:
         claim_folder(options.out, "evaluate", TABLES)
     every_core = (

@@ -1,17 +1,18 @@
 """Choosing a recipe, its settings, its study and its workers, for `train` and `evaluate`."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from chew_hub import load_dataset
-from chew_hub.cli.common import add_device_argument
+from chew_hub.cli.common import add_device_argument, complain
 from chew_hub.cohort.checkpoints import load_pipeline, located
 from chew_hub.cohort.inputs import corrected_entries
 from chew_hub.hub import is_hub_name
 from chew_hub.readers.studies.entry import metadata_in
+from chew_hub.readers.studies.people import known_people
 from chew_hub.task import TASKS
 from chew_hub.writing import claimed_names
 
@@ -96,6 +97,19 @@ def chosen_study(options: argparse.Namespace, names: Sequence[str] | None = None
     if not names:
         raise ValueError(f"this needs a STUDY: a folder, or `{SIMULATED}`")
     return concatenate_datasets([rows for name in names for rows in _load(name, options).values()])
+
+
+def tested_people(options: argparse.Namespace, subjects: Collection[str]) -> list[str]:
+    """Those of `subjects` that --test-people names. A study may hold only some of the paper's."""
+    names = [name.strip() for name in (options.test_people or "").split(",") if name.strip()]
+    if names == ["paper"]:
+        if not (papers := TASKS[options.task].paper_test_people):
+            raise ValueError(f"the paper of {options.task} has no fixed test people")
+        present = {subject.casefold() for subject in subjects}
+        names = [name for name in papers if name.casefold() in present] or [*papers]
+        if len(names) < len(papers):
+            complain(f"of the paper's {len(papers)} test people, the study has only {', '.join(names)}")
+    return known_people(names, subjects)
 
 
 def corrected_folder(name: str, task: str) -> Path | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from chew_hub.cohort.keys import content_of
 from chew_hub.cohort.records import Record, records_in
 from chew_hub.readers.labels.tracks import TRACK, Track
-from chew_hub.readers.studies.discovery import NO_RECORDING, find_recordings, find_within
+from chew_hub.readers.studies.discovery import NO_RECORDING, each_once, find_recordings, find_within
 from chew_hub.readers.studies.entry import Entry, metadata_in
 from chew_hub.sensors.layout import Layout
 
@@ -34,7 +34,7 @@ def entries_of(paths: Sequence[Path], layout: Layout, known: Sequence[Record] = 
         for path in paths
         if path.resolve() not in found or not any(path in own for own in within.values())
     ]
-    return entries + find_recordings(rest, layout)
+    return each_once([*entries, *find_recordings(rest, layout)])
 
 
 def is_mistyped(entry: Entry) -> bool:
@@ -51,16 +51,17 @@ def corrected_entries(out: Path, layout: Layout | None) -> list[Entry]:
     for record in records_in(out.resolve()):
         path, entry = record.folder / TRACK, record.entry
         if record.result and path.exists() and (track := Track.read(path)).is_edited:
-            if content_of(entry) != record.content:
+            if not record.content or content_of(entry) != record.content:
                 raise ValueError(
-                    f"{entry.name} has moved or changed since it was analysed into {out}; analyse it again"
+                    f"{entry.name} may have moved or changed since {out} was written; analyse it again"
                 )
             if (track.basis or record.basis).split("-")[0] != record.run["basis"].split("-")[0]:
                 raise ValueError(f"{path} was edited for another recording; see the note in its report")
             if not track.text.strip():
                 raise ValueError(f"{path} is empty")
-            entries.append(replace(entry, cells={**entry.cells, "label_file": str(path)}))
-            takes |= {take.paths[0]: replace(take, person=entry.person) for take in record.takes}
+            whose = {"subject": entry.person} if entry.person else {}
+            entries.append(replace(entry, cells={**entry.cells, **whose, "label_file": str(path)}))
+            takes |= {take.paths[0]: replace(take, cells={**take.cells, **whose}) for take in record.takes}
     if not entries:
         raise ValueError(
             f"no {TRACK} in {out} has been edited; to vouch for one as it is, add a label '# checked'"

@@ -67,6 +67,10 @@ def match(
         if moved := moves.get(record.entry.folder):
             free[folder] = replace(record, entry=replace(record.entry, folder=moved.resolve()))
     pair(_places)
-    # A folder from 0.3.0 or before knows only its recording's name.
-    pair(lambda entry, content: [entry.name], lambda record: not record.content)
+    # A folder from 0.3.0 or before knows only names. Those that were in its tables come first.
+    pair(lambda entry, _: [Path(entry.name).parts[-2:]], lambda record: not record.content)
+    pair(
+        lambda entry, _: [(Path(entry.name).name, entry.person or entry.cells.get("subject", ""))],
+        lambda record: not record.content,
+    )
     return found, list(free.values())

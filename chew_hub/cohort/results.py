@@ -12,7 +12,7 @@ from typing import Any
 
 from chew_hub.cohort.analysing import takes_by_person
 from chew_hub.cohort.checkpoints import Checkpoint
-from chew_hub.cohort.earlier import taken_over
+from chew_hub.cohort.earlier import take_over
 from chew_hub.cohort.folder_jobs import FolderJob, track_digest
 from chew_hub.cohort.inputs import is_mistyped
 from chew_hub.cohort.jobs import Done
@@ -25,12 +25,15 @@ from chew_hub.readers.labels.tracks import TRACK
 from chew_hub.readers.studies.discovery import is_under
 from chew_hub.readers.studies.entry import METADATA_NAMES, Entry
 from chew_hub.readers.studies.people import with_people
-from chew_hub.report.files import RESULT
 from chew_hub.task import TASKS
-from chew_hub.writing import CALIBRATIONS, EARLIER_FOLDER, RECORD, REMOVED, write_text
+from chew_hub.writing import CALIBRATIONS, REMOVED, write_text
 
 # The failures and the other files of every run, which have no folder to be remembered in.
 LEDGER = ".ledger.json"
+
+
+def _has_changed(job: FolderJob) -> bool:
+    return bool(job.content and job.record.content) and job.content != job.record.content
 
 
 class ResultsFolder:
@@ -45,11 +48,12 @@ class ResultsFolder:
 
     def __init__(self, out: Path, base: Checkpoint, paths: Sequence[Path]) -> None:
         self.out, self.base, self.task = out, base, TASKS[base.task]
-        for folder in out.iterdir():
-            is_earlier = EARLIER_FOLDER.fullmatch(folder.name) and not (folder / RECORD).exists()
-            if is_earlier and (folder / RESULT).exists():
-                taken_over(folder, self.task)
-        self.records, self._paths = records_in(out), {path.resolve() for path in paths if path.exists()}
+        take_over(out, self.task)
+        self.records = records_in(out)
+        given = (
+            path.parent if path.name.lower() in METADATA_NAMES else path for path in paths if path.exists()
+        )
+        self._paths = {path.resolve() for path in given}
         self._has_tables = (out / LEDGER).exists() or bool(self.records)
         ledger = json.loads((out / LEDGER).read_bytes()) if (out / LEDGER).exists() else defaultdict(list)
         self.failures, self.others = (
@@ -72,7 +76,8 @@ class ResultsFolder:
         self._kept = [record for record in rest if not self._has_left(record)]
         named = with_people([*entries, *(record.entry for record in self._kept)])
         self.entries, takes = named[: len(entries)], takes_by_person(named[: len(entries)])
-        self._kept = [replace(r, entry=e) for r, e in zip(self._kept, named[len(entries) :], strict=True)]
+        renamed = zip(self._kept, named[len(entries) :], strict=True)
+        self._kept = [replace(record, entry=entry) if record.content else record for record, entry in renamed]
         taken, jobs = self._taken_names(), []
         # A run on a part leaves the tables in their order.
         after = max((record.number for record in self.records), default=0) + 1
@@ -97,7 +102,9 @@ class ResultsFolder:
     def _has_left(self, record: Record) -> bool:
         """Of one that this run did not find. A file that was named by itself may be on no list."""
         entry = record.entry
-        return not record.content or (self._covers(entry) and (not entry.is_loose or is_gone(entry)))
+        if not record.content:  # An earlier version's, whose place is not known.
+            return not record.result
+        return self._covers(entry) and (not entry.is_loose or is_gone(entry))
 
     def _taken_names(self) -> set[str]:
         return names_in(self.out) | {CALIBRATIONS, REMOVED}
@@ -108,8 +115,8 @@ class ResultsFolder:
         failed = [o.job for o in done if isinstance(o.job, FolderJob) and o.error]
         failed = [job for job in failed if job.record.folder.exists()]
         if not fresh:
-            untouched = [job.record for job in failed if job.content in ("", job.record.content)]
-            failed = [job for job in failed if job.content not in ("", job.record.content)]
+            untouched = [job.record for job in failed if not _has_changed(job)]
+            failed = [*filter(_has_changed, failed)]
             if self._has_tables and not failed:
                 return False
             self._kept, self._left = [*self._kept, *self._left, *untouched], []

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,9 +35,12 @@ def find_recordings(paths: Sequence[Path], layout: Layout | None) -> list[Entry]
             entries += found or [_loose(path, NO_RECORDING)]
         else:
             entries += [entry for entry in loose if entry.paths[0] == path]
-    return list(
-        {tuple(path.resolve() for path in e.paths): replace(e, layout=layout) for e in entries}.values()
-    )
+    return each_once(replace(entry, layout=layout) for entry in entries)
+
+
+def each_once(entries: Iterable[Entry]) -> list[Entry]:
+    """Of two with the same files, the later stands in the earlier's place."""
+    return list({tuple(path.resolve() for path in entry.paths): entry for entry in entries}.values())
 
 
 def find_within(root: Path, paths: Sequence[Path], layout: Layout | None) -> list[Entry]:
