@@ -9,7 +9,7 @@ from chew_hub.marks import blanks
 from chew_hub.measures import RUNS
 from chew_hub.pipelines.corrections import Vocabulary
 from chew_hub.recording import Interval, Recording
-from chew_hub.result import CHEWING, MEAL, MISSING, OTHER, SPEECH
+from chew_hub.result import CHEWING, MEAL, MISSING, NOISES, OTHER, SPEECH
 
 
 class Coding(NamedTuple):
@@ -32,7 +32,7 @@ class Coding(NamedTuple):
         duration_s, is_sound = recording.duration_s, SPEECH in vocabulary.runs
         # A video that was coded may outlast the sensor.
         marks = vocabulary.named((m for m in recording.intervals if m.start < duration_s), duration_s)
-        if is_sound and label not in (*vocabulary.runs, *vocabulary.synonyms, OTHER):
+        if is_sound and label not in (*vocabulary.runs, *NOISES, OTHER):
             if label and not marks:  # Events without their times.
                 return None
             label = None

@@ -17,10 +17,10 @@ from chew_hub.report.clock import Clock
 from chew_hub.report.figures import GAP, clipped, colour
 from chew_hub.report.signal import SOUND_HZ, Outline, packed, trace
 from chew_hub.report.sound import page_sound
-from chew_hub.result import MISSING, OTHER
+from chew_hub.result import BITE, CHEW, MISSING, OTHER, SWALLOW
 
 MODEL = "model"
-_MOST_LABELS = 16
+_MOST_LABELS, _EVENT_MS = 16, 300
 # A page without sound stays under 5 MB a day. A point of the signal takes a byte at most, once packed.
 _BYTES_A_DAY, _BYTES_A_POINT, _FEWEST_POINTS = 4.8e6, 1.15, 1e5
 
@@ -50,6 +50,7 @@ def _rows(marks_by_source: Mapping[str, Iterable[Interval]]) -> list[dict[str, A
                 {
                     "name": clipped(label) + f" ({source})" * (len(marks_by_source) > 1),
                     "colour": GAP if label == MISSING else colour(label, labels),
+                    "is_events": bool(label in (CHEW, SWALLOW, BITE) or np.median(ends - starts) < _EVENT_MS),
                     "is_model": source == MODEL,
                     "starts": np.diff(starts, prepend=0).tolist(),
                     "lengths": (ends - starts).tolist(),

@@ -26,7 +26,6 @@
     row.starts = row.starts.map((step) => (reached += step) / 1000);
     row.ends = row.starts.map((start, index) => start + row.lengths[index] / 1000);
     row.longest = row.lengths.reduce((most, length) => Math.max(most, length / 1000), 0);
-    row.isEvents = row.lengths.toSorted((a, b) => a - b)[row.lengths.length >> 1] <= 1500;
   }
   const signal = data.signal;
   if (signal) {
@@ -118,11 +117,11 @@
     const boxes = [], peaks = [], counts = [];
     rows.forEach((row, index) => {
       const { joined, count } = marksIn(row, start, end), color = row.colour;
-      if (count && row.isEvents) counts.push(`${row.name}: ${count}`);
+      if (count && row.is_events) counts.push(`${row.name}: ${count}`);
       for (const [left, right] of joined) {
-        boxes.push({ left, right, top: middleOf(index) + 0.38 * rowHeight, bottom: middleOf(index) - 0.38 * rowHeight, color, alpha: row.isEvents ? 0.6 : 1 });
-        if (signal && !row.isEvents && row.is_model) boxes.push({ left, right, top: 1, bottom: 0, color, alpha: 0.1 });
-        if (signal && row.isEvents && count <= 200) {
+        boxes.push({ left, right, top: middleOf(index) + 0.38 * rowHeight, bottom: middleOf(index) - 0.38 * rowHeight, color, alpha: row.is_events ? 0.6 : 1 });
+        if (signal && !row.is_events && row.is_model) boxes.push({ left, right, top: 1, bottom: 0, color, alpha: 0.1 });
+        if (signal && row.is_events && count <= 200) {
           const x = (left + right) / 2, onSignal = highs[search(points.x.length - 1, (i) => points.x[i] + points.x[i + 1] >= 2 * x)];
           peaks.push({ x, y: row.is_model ? onSignal : 0.97, color, marker: row.is_model ? "circle" : "inverted_triangle" });
         }
@@ -185,7 +184,7 @@
     });
   }
 
-  const firsts = rows.filter((row) => row.isEvents).map((row) => row.starts[0]);
+  const firsts = rows.filter((row) => row.is_events).map((row) => row.starts[0]);
   show((firsts.length ? Math.min(...firsts) : 0) + 0.45 * FIRST_VIEW_S, FIRST_VIEW_S);
   byId("close-up").hidden = byId("overview").hidden = false;
   draw();
