@@ -6,11 +6,25 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from chew_hub.recording import Interval
-from chew_hub.result import BITE, CHEW, MEAL, MISSING, OTHER, SPEECH, SWALLOW, WORD, Result, Stretch, stretch
+from chew_hub.result import (
+    BITE,
+    CHEW,
+    CHEW_PLACES,
+    CHEWING,
+    MEAL,
+    MISSING,
+    OTHER,
+    SPEECH,
+    SWALLOW,
+    WORD,
+    Result,
+    Stretch,
+    stretch,
+)
 
 # In front of a word's text, which could otherwise pass for a label.
 WORD_MARK = "word: "
-_LONGEST_CHEW_S = 3.0
+LONGEST_CHEW_S = 3.0
 
 
 def window_edges(result: Result) -> list[float]:
@@ -57,7 +71,7 @@ def is_word(mark: Interval) -> bool:
 
 def is_chew(mark: Interval) -> bool:
     """A single chew. A study may also call a long stretch `chew`."""
-    return mark.label == CHEW and mark.end - mark.start <= _LONGEST_CHEW_S
+    return mark.label == CHEW and mark.end - mark.start <= LONGEST_CHEW_S
 
 
 def without_words(result: Result) -> Result:
@@ -73,15 +87,18 @@ def painted(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Edges in seconds, with `cuts` among them, and the one label between each two: "" under no mark.
 
-    Where marks overlap, `missing` wins, and else the shorter.
+    Where marks overlap, `missing` wins, a side wins over plain `chewing`, and else the shorter does.
     """
     ordered = sorted(marks, key=lambda mark: (mark.label == MISSING, mark.start - mark.end))
     bounds = np.array([mark[:2] for mark in ordered], float).reshape(-1, 2).clip(0, duration_s).round(4)
     edges = np.unique(np.concatenate([[0, duration_s], bounds.ravel(), [*cuts]]).round(4))
     labels = np.full(len(edges) - 1, "", object)
+    sides = labels.copy()
     for (first, last), mark in zip(np.searchsorted(edges, bounds).tolist(), ordered, strict=True):
         labels[first:last] = mark.label
-    return edges, labels
+        if mark.label in CHEW_PLACES:
+            sides[first:last] = mark.label
+    return edges, np.where((labels == CHEWING) & (sides != ""), sides, labels)
 
 
 def labelled_runs(marks: Iterable[Interval], duration_s: float) -> list[Stretch]:

@@ -152,6 +152,14 @@ def test_where_a_study_marks_swallows_a_recording_with_chews_alone_has_none(tmp_
     assert "swallow" not in alone["events"]
 
 
+@pytest.mark.parametrize(
+    "text", ["Time,Label\n0.85,Chew\n6.7,swallow\n", "start,end,label\n0.85,,chew\n6.7,,swallow\n"]
+)
+def test_a_spreadsheets_events_need_no_end(tmp_path, capsys, text):
+    CASES["speech-eating"]().write(tmp_path / "a").with_suffix(".labels.csv").write_text(text)
+    assert scored(capsys, "speech-eating", tmp_path)["pooled"]["recall"] == {"chew": 1, "swallow": 1}
+
+
 def test_a_watch_is_scored_by_runs_and_by_single_windows(pipes, tmp_path, capsys):
     case = CASES["chinese-cuisine"]()
     case = replace(

@@ -136,6 +136,36 @@ def test_only_the_person_with_takes_is_calibrated_and_shown_sides(tmp_path, meal
     )
 
 
+def test_calibrated_people_are_checked_as_they_are_analysed_and_keep_no_old_name(tmp_path, meal):
+    rows = ["file,subject,label,calibration"]
+    for person in ("Ana", "Bo"):
+        for side, takes in side_takes().items():
+            for number, take in enumerate(takes):
+                soundfile.write(tmp_path / f"{person}{side}{number}.wav", take.T, RATE, "FLOAT")
+                rows.append(f"{person}{side}{number}.wav,{person},{side},yes")
+    for person in ("Ana", "Bo", "Cy"):
+        soundfile.write(tmp_path / f"{person}.wav", meal.T, RATE, "FLOAT")
+        (tmp_path / f"{person}.txt").write_text("0\t30\tleft\n40\t60\tright\n")
+        rows.append(f"{person}.wav,{person},,")
+    for name in ("Bo", "P2"):
+        (tmp_path / "metadata.csv").write_text("\n".join(rows).replace(",Bo,", f",{name},"))
+        assert analyze("chewing-side", tmp_path, tmp_path / "out") == 0
+    assert sorted(path.name for path in tmp_path.glob("out/calibrations/*")) == ["Ana", "P2"]
+    check = [
+        "evaluate",
+        "chewing-side",
+        str(tmp_path),
+        "--model",
+        "bundled",
+        "--out",
+        str(tmp_path / "check"),
+    ]
+    assert main(check) == 0
+    checked, analysed = table(tmp_path / "check", "people"), table(tmp_path / "out", "people")
+    assert checked["left_share_found"].equals(analysed["left_share"])
+    assert checked["left_share_labelled"].tolist()[:2] == [0.6, 0.6]
+
+
 def test_a_rerun_skips_what_is_done_unless_the_file_model_or_options_changed(tmp_path, pipes, capsys):
     case, out = CASES["oco-chewing"](), tmp_path / "in" / "out"
     paths = [case.write(tmp_path / "in" / person / "lunch") for person in ("P1", "P2")]

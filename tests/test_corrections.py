@@ -95,7 +95,11 @@ def test_sides_and_dishes_that_a_user_marks_are_theirs_to_give(pipes, found):
     sides = [Interval(0, 12, "Left"), Interval(12, 18, "right"), Interval(38, 54, "left")]
     summary = pipes["chewing-side"].correct(result, recording, sides)["summary"]
     assert (summary["left_s"], summary["right_s"], summary["side_switches"]) == (28, 6, 2)
+    over = [*marks_in(result), Interval(0, 55, "right")]
+    assert pipes["chewing-side"].correct(result, recording, over)["summary"]["left_share"] == 0
     recording, result, _ = found["chinese-cuisine"]
+    with pytest.raises(ValueError, match="no food or drink"):
+        pipes["chinese-cuisine"].correct(result, recording, [Interval(0, 60, "Smoking")])
     dishes = [Interval(0, 60, "饺子"), Interval(20, 30, "tea"), Interval(24, 24, "bite")]
     summary = pipes["chinese-cuisine"].correct(result, recording, dishes)["summary"]
     assert (summary["foods"], summary["drinking_s"], summary["bites_per_min"]) == (
@@ -103,6 +107,7 @@ def test_sides_and_dishes_that_a_user_marks_are_theirs_to_give(pipes, found):
         10,
         1,
     )
+    assert any("count as intake: tea, 饺子" in note for note in summary["notes"])
     assert "饺子" not in pipes["chinese-cuisine"].model.config.labels
 
 
@@ -202,6 +207,7 @@ def test_an_edit_is_kept_and_not_applied_once_its_recording_or_model_has_changed
     [
         ((3, 4, "chwe"), "'chwe' at 3.00 s is none of"),
         ((3, 3, "meal"), "is a point"),
+        ((3, 23, "chew"), "marks a single chew"),
         ((900, 901, "chew"), "past the recording's end"),
         ((3, 4, ""), "line 147"),
     ],
@@ -215,6 +221,14 @@ def test_a_slip_in_the_edit_is_named_and_loses_nothing(glasses, capsys, mark, ca
         mine,
         before,
     )
+
+
+def test_a_meal_across_midnight_is_shared_out_around_its_missing_time(tmp_path):
+    CASES["oco-chewing"]().write(tmp_path / "in" / "P1" / "a", "2026-05-04 23:59:30")
+    assert analyze("oco-chewing", tmp_path / "in", tmp_path / "out") == 0
+    edit(tmp_path / "out" / "P1_a" / "labels.txt", add=[(5, 25, "missing")])
+    assert again(tmp_path / "out" / "P1_a") == 0
+    assert table(tmp_path / "out", "days")["eating_s"].tolist() == [10, 50]
 
 
 def test_an_empty_track_is_a_failed_export_and_not_a_count_of_none(glasses, capsys):
@@ -231,7 +245,7 @@ def test_words_can_be_corrected_and_none_outlives_a_run_that_asks_for_none(data,
     assert main([*command, str(tmp_path / "in")]) == 0
     said = max(json.loads((out / "P1_a" / "result.json").read_text())["text"].split(), key=len)
     for person in ("P1", "P2", "P3"):
-        edit(out / f"{person}_a" / "labels.txt", add=[(0.01, 0.02, "word: Chew"), (1, 1, "swallow")])
+        edit(out / f"{person}_a" / "labels.txt", add=[(0.01, 0.02, "Word:Chew"), (1, 1, "swallow")])
     (tmp_path / "in" / "P3" / "a.wav").unlink()
     assert main([*command, str(tmp_path / "in")]) == 0
     result = json.loads((out / "P1_a" / "result.json").read_text())

@@ -119,6 +119,9 @@ def test_the_tables_cover_all_that_the_folder_holds():
     assert run("co", "co/p0") == 0
     assert column("recordings", "recording") == [*before["recording"], "extra.csv"]
     assert column("people", "subject") == ["p0", "p1", "张三"]
+    assert "each is counted: p0/a.csv, extra.csv" in Path("out/index.html").read_text().replace(
+        "co/p0/", "p0/"
+    )
 
 
 @pytest.mark.parametrize("runs", [[["co/p0", "co/p1"]], [["co/p0"], ["co/p1"]]])
@@ -161,6 +164,18 @@ def test_what_fails_or_has_gone_leaves_no_report_and_loses_nothing_of_the_users(
     assert run("co/p0/a.csv") == 0
     assert (column("recordings", "chew_count")[0], column("failures", "recording")) == (0, ["p0/b.csv"])
     assert Path("out/p0_a/labels.txt").read_bytes() == mine
+
+
+def test_a_backup_is_left_alone_and_mixed_options_are_called_out(capsys):
+    shutil.copytree("out/p0_a", "out/p0_a - Copy")
+    assert run("co/p1", "--threshold", "0.9") == 0
+    assert all(
+        "different checkpoints" in told
+        for told in (capsys.readouterr().err, Path("out/index.html").read_text())
+    )
+    assert run("co") == 0
+    assert "different checkpoints" not in capsys.readouterr().err
+    assert len(column("recordings", "folder")) == 4 and "p0_a - Copy" in folders()
 
 
 def test_folders_of_an_earlier_version_are_taken_over_with_their_edits(capsys):

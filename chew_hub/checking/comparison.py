@@ -45,6 +45,7 @@ class Comparison:
     unmarked: Counter[str]
     meals: MealCounts | None
     texts: tuple[str, str]
+    new_labels: list[str]
 
     def in_study(self, marked: Collection[str]) -> "Comparison":
         """Where a study marks a kind of event, a recording with only other kinds has none of it."""
@@ -113,6 +114,7 @@ def compare(
         unmarked,
         meals,
         (text, result.get("text", "")),
+        analysis.vocabulary.new_in(coding.marks),
     )
 
 

@@ -8,9 +8,13 @@ from chew_hub.checking.coding import Coding
 from chew_hub.checking.comparison import compare
 from chew_hub.cohort.jobs import Done, Job
 from chew_hub.marks import without_words
+from chew_hub.measures import RUNS
 from chew_hub.readers.studies.entry import Entry
 from chew_hub.recording import Recording
+from chew_hub.result import SPEECH
 from chew_hub.sensors.rows import TEXT_COLUMNS, from_row
+
+NOTHING_TO_SCORE = "no timed label of anything that this task finds"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,8 +70,10 @@ class CheckingJob(Job):
             return Done(self)
         result = pipe.analyse_prepared(recording, **options)
         text = self.entry.cells.get("text") or "" if "text" in result else ""
-        return Done(
-            self,
-            without_words(result),
-            compare(pipe, options, result, recording, coding, text, self.tolerance_s),
+        made = compare(pipe, options, result, recording, coding, text, self.tolerance_s)
+        findable = {RUNS, SPEECH, *pipe.analysis(**options).vocabulary.events}
+        return (
+            Done(self, without_words(result), made)
+            if text or made.meals or made.coded & findable
+            else Done(self)
         )

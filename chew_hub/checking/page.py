@@ -9,7 +9,7 @@ from urllib.parse import quote
 import numpy as np
 
 from chew_hub.checking.comparison import POINT_REACH_S
-from chew_hub.checking.jobs import CheckingJob
+from chew_hub.checking.jobs import NOTHING_TO_SCORE, CheckingJob
 from chew_hub.checking.scores import PERSON, RECORDING, Check, scores_of
 from chew_hub.cohort.jobs import Done
 from chew_hub.cohort.keys import folder_name, free_name
@@ -71,7 +71,7 @@ def _write_reports(
 def write_check(
     out: Path, check: Check, done: Sequence[Done], worst: Sequence[Done], run: Mapping[str, str], **facts: Any
 ) -> None:
-    """Writes FILES. `facts` are the `data` that was scored, `tolerance_s`, `with_sound` and `trained_on`."""
+    """Writes FILES. `facts` are the `data` that was scored, and others that the page shows."""
     scores, pairs = check.scores, check.pairs
     for earlier in out.glob(f"{REPORTS}/*.html"):
         earlier.unlink()
@@ -132,7 +132,9 @@ def write_check(
         worst=[
             (outcome.job.entry, link, outcome.made.errors) for outcome, link in zip(worst, links, strict=True)
         ],
-        left_out=[(one.job.entry.name, one.error or "has no timed labels") for one in done if not one.made],
+        left_out=[
+            (one.job.entry.name, one.error or f"has {NOTHING_TO_SCORE}") for one in done if not one.made
+        ],
         run=run,
         **facts,
     )

@@ -31,6 +31,8 @@ from chew_hub.readers.studies.people import with_people
 from chew_hub.task import TASKS
 from chew_hub.writing import CALIBRATIONS, claim_folder, held
 
+_UNCHANGED = "nothing was analysed, so the tables and any transcripts in {} are as they were"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
@@ -92,6 +94,8 @@ def run(options: argparse.Namespace) -> int:
         done = _told(analyse_cohort(base, jobs, entries, **worker_options(options)), options)
         for path, reason in others.items():
             complain(f"not a recording: {path} {reason}")
+        if known:
+            complain(_UNCHANGED.format(options.out))
     results = [outcome.result for outcome in done if not outcome.job.entry.is_calibration]
     if options.json and any(results):
         print(json.dumps(results if len(results) > 1 else results[0], allow_nan=False))
@@ -140,7 +144,7 @@ def _into_folder(
         workers = worker_options(options)
         done = _told(analyse_cohort(base, jobs, results.entries, out / CALIBRATIONS, **workers), options)
         if not results.finish(done, others, own_options.get("transcribe", True)):
-            complain(f"nothing was analysed, so the tables in {options.out} are as they were")
+            complain(_UNCHANGED.format(options.out))
             return done
         whole = Job(0, Entry(Path(), "", input_cells(options)), base, own_options)
         write_cohort(results, whole.provenance(timezone=options.timezone), group_by)

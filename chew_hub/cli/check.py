@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from chew_hub.checking.jobs import CheckingJob, RowEntry, row_entries
+from chew_hub.checking.jobs import NOTHING_TO_SCORE, CheckingJob, RowEntry, row_entries
 from chew_hub.checking.scores import Check
 from chew_hub.cli.common import complain, input_cells, task_options, worker_options
 from chew_hub.cli.recipes import SIMULATED, chosen_study, corrected_folder, tested_people
@@ -14,6 +14,7 @@ from chew_hub.cohort.analysing import analyse_cohort
 from chew_hub.cohort.checkpoints import Checkpoint, located
 from chew_hub.cohort.inputs import corrected_entries
 from chew_hub.cohort.jobs import Done, Job, without_parts
+from chew_hub.pipelines.corrections import new_labels_note
 from chew_hub.readers.studies.discovery import find_recordings
 from chew_hub.readers.studies.entry import Entry, metadata_in
 from chew_hub.readers.studies.people import with_people
@@ -49,8 +50,8 @@ def _lists_labels(path: Path, layout: Layout) -> bool:
     )
 
 
-def check(options: argparse.Namespace) -> tuple[str, dict[str, Any], bool]:
-    """What its data were, its scores, and whether any recording failed."""
+def check(options: argparse.Namespace, scratch: Path) -> tuple[str, dict[str, Any], bool]:
+    """What its data were, its scores, and whether any recording failed. `scratch` holds the calibrations."""
     base = Checkpoint(options.task, located(options.task, options.model), options.device)
     own_options, entries = task_options(options), _entries(options, base.pipe.feature_extractor.layout)
     if people := tested_people(options, {entry.person for entry in entries}):
@@ -66,7 +67,7 @@ def check(options: argparse.Namespace) -> tuple[str, dict[str, Any], bool]:
         for n, entry in enumerate(own)
     ]
     done, worst = list[Done](), list[Done]()
-    for outcome in analyse_cohort(base, jobs, entries, **worker_options(options)):
+    for outcome in analyse_cohort(base, jobs, entries, scratch, **worker_options(options)):
         done.append(replace(outcome, result=outcome.result and without_parts(outcome.result)))
         if outcome.made:
             worst = sorted(
@@ -75,10 +76,12 @@ def check(options: argparse.Namespace) -> tuple[str, dict[str, Any], bool]:
         elif outcome.error:
             complain(outcome.complaint)
     done.sort(key=lambda outcome: outcome.job.number)
-    if not worst:
-        raise ValueError("no recording could be scored; each needs a label, a label file or a transcript")
     if unlabelled := [one.job.entry.name for one in done if not (one.made or one.error)]:
-        complain(f"{len(unlabelled)} of the recordings have no timed labels, such as {unlabelled[0]}")
+        complain(f"{len(unlabelled)} of the recordings, such as {unlabelled[0]}, had {NOTHING_TO_SCORE}")
+    if not worst:
+        raise ValueError("no recording could be scored")
+    if dishes := sorted({name for one in done if one.made for name in one.made.new_labels}):
+        complain(new_labels_note(dishes))
     named = [(one.job.entry.person, one.job.entry.name, one.made) for one in done if one.made]
     checked = Check.of(TASKS[options.task], named)
     sources = (entry.cells["source"] if isinstance(entry, RowEntry) else "real" for entry in own)
@@ -95,6 +98,7 @@ def check(options: argparse.Namespace) -> tuple[str, dict[str, Any], bool]:
             worst,
             run,
             data=data,
+            note=dishes and new_labels_note(dishes),
             trained_on=base.pipe.model.config.trained_on,
             **facts,
         )

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,8 @@ def run(options: argparse.Namespace) -> int:
         raise ValueError(f"--tolerance-s must be from 0 to {_MOST_TOLERANCE_S}")
     from chew_hub.cli.check import check
 
-    data, scores, has_failures = check(options)
+    with tempfile.TemporaryDirectory() as scratch:
+        data, scores, has_failures = check(options, Path(scratch))
     _print(f"{data} data, by person", {options.model: scores}, options.json)
     return int(has_failures)
 

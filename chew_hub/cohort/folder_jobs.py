@@ -83,8 +83,13 @@ class FolderJob(Job):
             entry.cells.get("date"),
             self.with_sound,
             self.with_signal,
+            self._calibration(),
         )
         return {"analysis": digest_of(*analysis), "outputs": digest_of(code, labels, *shown)}
+
+    def _calibration(self) -> str:
+        own, home = Path(self.checkpoint.model or ""), self.record.folder.parent / CALIBRATIONS
+        return own.relative_to(home).as_posix() if own.is_relative_to(home) else ""
 
     def _basis(self) -> str:
         timing = [self.entry.cells.get(name) for name in ("sampling_rate", "offset_s")]
@@ -122,12 +127,11 @@ class FolderJob(Job):
         record = replace(self.record, content=self.content, basis=basis)
         record.emptied().save(folder.parent)
         outputs.write(folder, found if is_edited else None)
-        own = Path(self.checkpoint.model or "")
         return replace(
             record,
             keys=keys,
             track=seen if is_edited else track_digest(folder),
-            calibration=own.name if own.is_relative_to(folder.parent / CALIBRATIONS) else "",
+            calibration=self._calibration(),
             has_transcript="text" in found,
             result=without_parts(result),
             run=run,

@@ -1,5 +1,6 @@
 """Each group's figures, with the person as the unit."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,22 +30,25 @@ class Groups:
     @classmethod
     def of(cls, task: Task, recordings: Sequence[Row], by: Sequence[str]) -> "Groups":
         """A recording without a person is left out. Letter case does not part two groups."""
-        spelt: dict[str, str] = {}
+        spelt: dict[Any, str] = {}
         members = defaultdict[tuple[str, ...], dict[str, list[Row]]](dict)
         for row in (row for row in recordings if row["subject"]):
             cells = (str(row.get(name) or BLANK) for name in by)
-            group = tuple(spelt.setdefault(value.casefold(), value) for value in cells)
+            group = tuple(spelt.setdefault(_meaning(value), value) for value in cells)
             members[group].setdefault(row["subject"], []).append(row)
         measures = [measure for measure in task.measures if measure.pool and measure.unit != TEXT]
         columns = {column: measure for measure in measures for column in measure.columns_in(recordings)}
         people, figures = [], []
-        for group, rows_of in members.items():
+        for group, rows_of in sorted(members.items(), key=lambda pair: [*map(_meaning, pair[0])]):
             name = dict(zip(by, group, strict=True))
             own = [name | {"subject": who} | _person(task, rows, columns) for who, rows in rows_of.items()]
-            people += own
+            corrected = [any(row["corrected"] for row in rows) for rows in rows_of.values()]
+            people += [row | {"corrected": mark} for row, mark in zip(own, corrected, strict=True)]
             for column in (key for key in own[0] if key not in (*by, "subject")):
                 if values := [float(row[column]) for row in own if row[column] is not None]:
-                    figures.append(name | {"measure": column} | _figures(values))
+                    figures.append(
+                        name | {"measure": column} | _figures(values) | {"corrected": any(corrected)}
+                    )
         return cls(by, people, figures)
 
     def name(self, row: Row) -> str:
@@ -57,6 +61,11 @@ class Groups:
         for row in self.figures:
             groups[self.name(row)][row["measure"]] = row
         return groups
+
+
+def _meaning(cell: str) -> tuple[float, str]:
+    """What groups are told apart and sorted by: 70 is 70.0, and comes before 100."""
+    return (float(cell), "") if re.fullmatch(r"-?\d+(\.\d+)?", cell) else (np.inf, cell.casefold())
 
 
 def fair_column(measure: Measure) -> str:

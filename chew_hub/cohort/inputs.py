@@ -42,23 +42,24 @@ def is_mistyped(entry: Entry) -> bool:
     return entry.is_loose and (entry.fault == NO_RECORDING or not entry.paths[0].exists())
 
 
+def _why_no_labels(record: Record, track: Track) -> str:
+    if not record.content or content_of(record.entry) != record.content:
+        return "may have moved or changed since it was analysed; analyse it again"
+    if (track.basis or record.basis).split("-")[0] != record.run["basis"].split("-")[0]:
+        return f"its {TRACK} was edited before it changed, or is another's; see the note in its report"
+    return "" if track.text.strip() else f"its {TRACK} is empty"
+
+
 def corrected_entries(out: Path, layout: Layout | None) -> list[Entry]:
     """The recordings of a results folder whose tracks have been edited, with those as their label files.
 
-    Their people's calibration takes follow them.
+    One whose track does not fit it has a `fault`. Their people's calibration takes follow them.
     """
     entries, takes = [], dict[Path, Entry]()
     for record in records_in(out.resolve()):
         path, entry = record.folder / TRACK, record.entry
         if record.result and path.exists() and (track := Track.read(path)).is_edited:
-            if not record.content or content_of(entry) != record.content:
-                raise ValueError(
-                    f"{entry.name} may have moved or changed since {out} was written; analyse it again"
-                )
-            if (track.basis or record.basis).split("-")[0] != record.run["basis"].split("-")[0]:
-                raise ValueError(f"{path} was edited for another recording; see the note in its report")
-            if not track.text.strip():
-                raise ValueError(f"{path} is empty")
+            entry = replace(entry, fault=_why_no_labels(record, track))
             whose = {"subject": entry.person} if entry.person else {}
             entries.append(replace(entry, cells={**entry.cells, **whose, "label_file": str(path)}))
             takes |= {take.paths[0]: replace(take, cells={**take.cells, **whose}) for take in record.takes}

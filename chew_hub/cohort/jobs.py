@@ -1,5 +1,6 @@
 """The work on one recording, in whichever process runs it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -70,8 +71,8 @@ class Done:
     @property
     def complaint(self) -> str:
         """Its error, with its recording's name."""
-        entry = self.job.entry
-        is_named = entry.is_calibration or entry.name.partition(" + ")[0] in self.error
+        entry, name = self.job.entry, re.escape(self.job.entry.name.partition(" + ")[0])
+        is_named = entry.is_calibration or re.search(rf"(?<![\w-]){name}(:|,| \+| is | has )", self.error)
         return self.error if is_named else f"{entry.name}: {self.error}"
 
 

@@ -42,9 +42,10 @@ class Record:
         takes: Its person's calibration takes.
         content: The hash of its bytes.
         keys: Hashes of what its `analysis` and its `outputs` rest on.
+        method: A hash of the code, the uncalibrated checkpoint and the options that its figures rest on.
         basis: What its track was made from, for when the track's own first label has been deleted.
         track: The hash of that track, as it was last seen.
-        calibration: The folder of its calibrated checkpoint, within the results folder.
+        calibration: The folder of its calibrated checkpoint, among the results folder's calibrations.
         result: Without its parts and its text. None where the folder only keeps something of the user's.
         run: As in result.json.
     """
@@ -55,6 +56,7 @@ class Record:
     number: int = 0
     content: str = ""
     keys: dict[str, str] = field(default_factory=dict)
+    method: str = ""
     basis: str = ""
     track: str = ""
     calibration: str = ""
@@ -63,9 +65,12 @@ class Record:
     run: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, folder: Path, out: Path) -> "Record":
+    def load(cls, folder: Path, out: Path) -> "Record | None":
+        """None for a copy that a user has made of the folder."""
         try:
             saved = json.loads((folder / RECORD).read_bytes())
+            if (own := folder.with_name(saved["folder"])).exists() and not own.samefile(folder):
+                return None
             takes = tuple(loaded_entry(take, out) for take in saved["takes"])
             return cls(
                 **saved | {"folder": folder, "entry": loaded_entry(saved["entry"], out), "takes": takes}
@@ -75,7 +80,7 @@ class Record:
 
     def save(self, out: Path) -> "Record":
         entries = {"entry": saved_entry(self.entry, out), "takes": [saved_entry(t, out) for t in self.takes]}
-        write_text(self.folder / RECORD, json.dumps(vars(self) | entries | {"folder": None}))
+        write_text(self.folder / RECORD, json.dumps(vars(self) | entries | {"folder": self.folder.name}))
         return self
 
     def emptied(self) -> "Record":
@@ -86,4 +91,6 @@ class Record:
 def records_in(out: Path) -> list[Record]:
     """Those of a results folder, if it is one, in the tables' order."""
     files = sorted([*out.glob(f"*/{RECORD}"), *out.glob(f"{REMOVED}/*/{RECORD}")])
-    return sorted((Record.load(file.parent, out) for file in files), key=lambda record: record.number)
+    return sorted(
+        filter(None, (Record.load(file.parent, out) for file in files)), key=lambda record: record.number
+    )

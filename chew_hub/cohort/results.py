@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,7 @@ from chew_hub.cohort.keys import content_of, folder_name, free_name
 from chew_hub.cohort.matching import is_gone, match
 from chew_hub.cohort.records import Record, loaded_entry, records_in, saved_entry
 from chew_hub.cohort.tidying import LAST_RESULT, moved, names_in, retired, without_transcript
+from chew_hub.digests import digest_of
 from chew_hub.measures import counted
 from chew_hub.readers.labels.tracks import TRACK
 from chew_hub.readers.studies.discovery import is_under
@@ -30,6 +31,9 @@ from chew_hub.writing import CALIBRATIONS, REMOVED, write_text
 
 # The failures and the other files of every run, which have no folder to be remembered in.
 LEDGER = ".ledger.json"
+# The options that change no figure.
+_NO_MATTER = ("transcribe", "top_k", "recogniser", "language")
+MIXED = "the recordings were analysed with different checkpoints, options or versions; analyse them all again"
 
 
 def _has_changed(job: FolderJob) -> bool:
@@ -72,8 +76,11 @@ class ResultsFolder:
         # Of a folder that is empty, or whose list cannot be read, nothing is known to have left.
         self._unread = {e.paths[0].resolve().parent for e in own if e.paths[0].name.lower() in METADATA_NAMES}
         self._unread |= {entry.paths[0].resolve() for entry in own if is_mistyped(entry)}
+        self._here = {(content, entry.file) for entry, content in zip(own, contents, strict=True) if content}
         self._left = [record for record in rest if self._has_left(record)]
         self._kept = [record for record in rest if not self._has_left(record)]
+        options = {name: value for name, value in settings["options"].items() if name not in _NO_MATTER}
+        self._method = digest_of(self.base.code, self.base.digest, options)
         named = with_people([*entries, *(record.entry for record in self._kept)])
         self.entries, takes = named[: len(entries)], takes_by_person(named[: len(entries)])
         renamed = zip(self._kept, named[len(entries) :], strict=True)
@@ -104,14 +111,16 @@ class ResultsFolder:
         entry = record.entry
         if not record.content:  # An earlier version's, whose place is not known.
             return not record.result
-        return self._covers(entry) and (not entry.is_loose or is_gone(entry))
+        if is_gone(entry):
+            return self._covers(entry) or (record.content, entry.file) in self._here
+        return self._covers(entry) and not entry.is_loose
 
     def _taken_names(self) -> set[str]:
         return names_in(self.out) | {CALIBRATIONS, REMOVED}
 
     def finish(self, done: Sequence[Done], others: Mapping[Path, str], keeps_transcripts: bool) -> bool:
         """Whether the tables are to be written. A run in which nothing could be analysed leaves them be."""
-        fresh = [outcome.made for outcome in done if outcome.made]
+        fresh = [replace(outcome.made, method=self._method) for outcome in done if outcome.made]
         failed = [o.job for o in done if isinstance(o.job, FolderJob) and o.error]
         failed = [job for job in failed if job.record.folder.exists()]
         if not fresh:
@@ -138,16 +147,27 @@ class ResultsFolder:
         taken = self._taken_names()
         records = (self._renamed(record, taken).save(self.out) for record in [*fresh, *rest])
         self.records = sorted(records, key=lambda record: record.number)
-        for record in (record for record in self.records if record.result):
-            if record.track != track_digest(record.folder):
-                self.remarks.append(
-                    f"{record.folder / TRACK} has changed; analyse {record.entry.name} to apply it"
-                )
-            elif record.run["edits_held"]:
-                self.remarks.append(f"{record.folder}: {record.run['edits_held']}")
+        self.remarks += self._doubts()
         self._remember(done, others)
         self._drop_replaced_calibrations()
         return True
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether its tables hold figures that were not all made alike."""
+        return len({record.method for record in self.records if record.result}) > 1
+
+    def _doubts(self) -> Iterator[str]:
+        for record in (record for record in self.records if record.result):
+            folder, name = record.folder, record.entry.name
+            if record.track != track_digest(folder):
+                yield f"{folder / TRACK} has changed; analyse {name} to apply it"
+            elif record.run["edits_held"]:
+                yield f"{folder}: {record.run['edits_held']}"
+            for path in (path for path in folder.glob("[Ll]abel*.txt") if path.name != TRACK):
+                yield f"{path} is not read; save your edits as {TRACK}"
+        if self.is_mixed:
+            yield MIXED
 
     def _renamed(self, record: Record, taken: set[str]) -> Record:
         name = folder_name(record.entry)
@@ -182,7 +202,7 @@ class ResultsFolder:
         """Those that a recording was analysed with, and that none is any more."""
         unused = self._calibrations - {record.calibration for record in self.records} - {""}
         for path in self.out.glob(f"{CALIBRATIONS}/*/*"):
-            if path.name in unused:
+            if f"{path.parent.name}/{path.name}" in unused:
                 shutil.rmtree(path)
                 if not names_in(path.parent):
                     path.parent.rmdir()

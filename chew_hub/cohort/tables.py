@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from chew_hub.cohort.groups import Groups, fair_column
 from chew_hub.cohort.records import Record
-from chew_hub.cohort.results import LEDGER, ResultsFolder
+from chew_hub.cohort.results import LEDGER, MIXED, ResultsFolder
 from chew_hub.measures import ROWS, TEXT, Row, tables_in
 from chew_hub.readers.studies.entry import Entry
 from chew_hub.readers.studies.metadata import column_name
@@ -48,11 +48,11 @@ def group_columns(task: Task, headings: Sequence[str], entries: Sequence[Entry])
     """What the tables call the columns to group by. Raises ValueError for one that no entry has."""
     known = ["date", *dict.fromkeys(name for entry in entries for name in entry.own_columns)]
     for heading in headings:
-        if column_name(heading) not in known:
+        if column_name(heading) not in known and not any(entry.fault for entry in entries):
             raise ValueError(
                 f"cannot group by {heading!r}: metadata.csv has no such column; try {', '.join(known)}"
             )
-    if headings and not any(entry.person for entry in with_people(entries)):
+    if headings and not any(entry.person or entry.fault for entry in with_people(entries)):
         raise ValueError("groups are of people, so metadata.csv needs a subject column")
     return [_own_name(task, name) for name in dict.fromkeys(map(column_name, headings))]
 
@@ -133,12 +133,16 @@ def write_cohort(results: ResultsFolder, run: Row, group_by: Sequence[str]) -> N
     figure = (
         groups and groups.people and plot_groups([*map(groups.name, groups.people)], groups.people, compared)
     )
+    named = defaultdict(list)
+    for record, row in zip(records, recordings, strict=True):
+        named[record.content or record.folder].append(row["recording"])
     other_files = [{"file": entry.file, "reason": reason} for entry, reason in results.others]
     page = render(
         INDEX,
         title=task.name,
         trained_on=_shared(recordings, ["trained_on"])["trained_on"],
-        is_mixed=len({(r["version"], r["checkpoint"]) for r in recordings if not r["calibrated"]}) > 1,
+        mixed=results.is_mixed and MIXED,
+        copies=[names for names in named.values() if len(names) > 1],
         columns=columns,
         links={r["folder"]: f"{quote(r['folder'], errors='surrogateescape')}/{PAGE}" for r in recordings},
         trends={subject: plot_trend(own) for subject, own in days.items() if len(own) > 1},
@@ -147,7 +151,7 @@ def write_cohort(results: ResultsFolder, run: Row, group_by: Sequence[str]) -> N
         groups_figure=figure,
         held=[record for record in records if record.run["edits_held"]],
         kept=[record.folder.relative_to(out).as_posix() for record in results.records if not record.result],
-        run=run,
+        run=run | {name: "several; see recordings.csv" for name in PROVENANCE[1:] if results.is_mixed},
         other_files=other_files,
         **tables,
     )

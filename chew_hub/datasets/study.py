@@ -33,7 +33,7 @@ class Study(RecordingBuilder):
         """`listed` takes the place of the folder's own list."""
         self.data_dir = Path(data_dir)
         self.listed = listed or (self.entries() if self.data_dir.is_dir() else ())
-        read = [(e.files, e.reading_options, e.call_options, _columns(e)) for e in self.listed]
+        read = [(e.fault, e.files, e.reading_options, e.call_options, _columns(e)) for e in self.listed]
         super().__init__(data_dir, digest_of(read), cache_dir)
 
     def files(self) -> Iterator[Path]:
@@ -48,6 +48,8 @@ class Study(RecordingBuilder):
     def rows(self) -> Iterator[dict[str, Any]]:
         for entry in self.listed:
             with entry.naming():
+                if entry.fault:
+                    raise ValueError(entry.fault)
                 recording = entry.read_labelled()
                 # A row keeps both channels, though a pipeline will mix them.
                 if "channels" in entry.cells or not is_plain_stereo(recording, self.layout):

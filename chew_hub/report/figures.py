@@ -32,6 +32,7 @@ _PALETTE = (
     "#1b4f5c",
 )
 _FIXED = {"left": 0, "right": 1, "chewing": 2, "chew": 2, "speech": 0, "word": 0, "swallow": 5, "meal": 1}
+_FIXED |= {"utensil_food": 0, "hand_food": 1, "drink": 4, "unknown_food": 3, "bite": 5}
 _FINEST_STEPS = 2000
 _STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 172800)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from chew_hub.measures import Measure, Row
+from chew_hub.measures import SECONDS, Measure, Row
 from chew_hub.metrics.agreement import margin_of_mean
 from chew_hub.report.figures import INK, Plot, clipped, colour, margin_for, name_rows, plain, plotted_unit
 
@@ -53,7 +53,7 @@ def plot_bland_altman(pairs: Sequence[tuple[Measure, np.ndarray, Mapping[str, An
     """For each measure, its (n, 2) labelled and found values, and their `agreement`."""
     figure, panels = _panels(len(pairs), 1.8, 0.8, wspace=0.45)
     for axes, (measure, values, figures) in zip(panels, pairs, strict=True):
-        scale, unit = plotted_unit(measure)
+        scale, unit = (1, " (s)") if measure.unit == SECONDS else plotted_unit(measure)  # As in its table.
         axes.axhline(0, color=INK, linewidth=0.5, alpha=0.4)
         axes.plot(
             scale * values.mean(1),

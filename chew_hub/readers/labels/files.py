@@ -12,9 +12,12 @@ from chew_hub.readers.errors import MAX_LIST_BYTES, library_errors, naming
 from chew_hub.readers.labels.elan import read_elan
 from chew_hub.readers.labels.rows import COLUMNS, read_rows
 from chew_hub.recording import Interval
+from chew_hub.result import BITE, CHEW, SWALLOW
 
 _ENDINGS = [".labels.csv", ".labels.txt", ".labels.tsv", ".labels.xlsx", ".eaf", ".TextGrid", ".textgrid"]
 _ENDINGS += [".Table.1.selections.txt", ".txt", ".csv", ".tsv"]
+# A lone # is the speech paper's sign for a chew.
+_WORD, _COMMENT = re.compile(r"word ?: ?(.*)", re.IGNORECASE), re.compile(r"#\D")
 
 
 def label_file_beside(recording: Path) -> Path | None:
@@ -54,12 +57,15 @@ def read_labels(path: Path, media: str = "", duration_s: float = 0.0) -> tuple[I
         else:
             table = _read_praat(path) if kind == ".textgrid" else read_rows(path, duration_s)
         starts, ends, labels = (table[name] for name in COLUMNS)
+        ends = ends.fillna(
+            starts.where(labels.astype("string").str.strip().str.lower().isin([CHEW, SWALLOW, BITE]))
+        )
         if (bad := ~((starts >= 0) & (ends >= starts) & (ends < float("inf"))) | labels.isna()).any():
             raise ValueError(f"line {bad.idxmax()}: needs a start, an end that is not before it, and a label")
         labels = [" ".join(unicodedata.normalize("NFC", str(label)).split()) for label in labels]
-        labels = [label if label.startswith(WORD_MARK) else label.lower() for label in labels]
+        labels = [WORD_MARK + word[1] if (word := _WORD.match(label)) else label.lower() for label in labels]
         intervals = dict.fromkeys(map(Interval, starts.astype(float), ends.astype(float), labels))
-        return tuple(interval for interval in intervals if not interval.label.startswith("# "))
+        return tuple(interval for interval in intervals if not _COMMENT.match(interval.label))
 
 
 def _read_praat(path: Path) -> pd.DataFrame:

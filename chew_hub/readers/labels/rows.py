@@ -25,6 +25,7 @@ _NOT_LABELS = (
     r"(duration|tier|participant|file|selection|view|channel|low|high|delta|begin|end|avg|max|peak|notes?|comments?)"
     r"\b.*"
 )
+_POINT_TIMES = ("time", "time s")
 _NOT_TIMES = r".*\b(comment|path|file|date|frame|samples?|index|clock)\b.*"
 
 
@@ -42,6 +43,8 @@ def read_rows(path: Path, duration_s: float) -> pd.DataFrame:
         return _by_place(table, duration_s)
     if "behavior" in table:
         return _from_boris(table)
+    if not _column([name for name in table if isinstance(name, str)], "start"):  # Events, each at one time.
+        table = table.rename(columns=dict.fromkeys(_POINT_TIMES, "start")).assign(end=None)
     if "selection" in table:  # Raven lists each once for each view and channel.
         table = table[~table["selection"].duplicated()]
     return _by_name(table)
@@ -63,7 +66,7 @@ def _find_header(rows: Rows) -> tuple[list[str], int]:
             continue
         names = [spaced(cell) for cell in cells]
         is_timed = _column(names, "start") and (_column(names, "end") or _column(names, "duration"))
-        if is_timed or {"time", "behavior"} <= set(names):
+        if is_timed or (_column(names, "label") and {*_POINT_TIMES} & {*names}):
             return cells, index + 1
     # A row with a bad or an empty cell must be reported, not skipped as a title.
     for index, cells in rows.items():

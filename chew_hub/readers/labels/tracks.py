@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from chew_hub.digests import digest_of
-from chew_hub.marks import WORD_MARK, is_word
+from chew_hub.marks import is_word
 from chew_hub.readers.errors import MAX_LIST_BYTES, refuse_oversized
 from chew_hub.recording import Interval
 from chew_hub.writing import RECORD, write_text
@@ -19,7 +19,7 @@ TRACK = "labels.txt"
 _OPENING = re.compile(r"# chew_hub \d")
 _ID = re.compile(r"; id (?P<basis>\w*-\w*)-(?P<checksum>\w+)(?P<words> with words)?")
 # Audacity puts a label's frequencies on a line of their own, after a backslash.
-_WORD_LINE = re.compile(rf"^[-\d.,;\t ]+\"?{WORD_MARK}.*\n?(\\\t.*\n?)?", re.MULTILINE)
+_WORD_LINE = re.compile(r"^[-\d.,;\t ]+\"?word *:.*\n?(\\\t.*\n?)?", re.MULTILINE | re.IGNORECASE)
 ID_LENGTH = 10
 
 

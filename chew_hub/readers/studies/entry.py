@@ -148,7 +148,11 @@ class Entry:
             yield
         except (ValueError, FileNotFoundError) as error:
             kind = ValueError if isinstance(error, ValueError) else FileNotFoundError
-            place = f"{metadata_in(self.folder)}, line {self.line}" if self.line else self.paths[0]
+            place = (
+                f"{metadata_in(self.folder)}, line {self.line}"
+                if self.line and self.folder.is_dir()
+                else self.paths[0]
+            )
             raise kind(f"{place}: {error}") from error
 
 

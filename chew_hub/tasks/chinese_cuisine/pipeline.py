@@ -14,16 +14,16 @@ from chew_hub.decoding.chews import Peak, motion_trace, peaks_within
 from chew_hub.decoding.cycles import TRACE_RATE
 from chew_hub.decoding.timeline import Timeline
 from chew_hub.decoding.windows import WindowScores, decode
-from chew_hub.models.cuisine import UNKNOWN_FOOD, CuisineConfig
+from chew_hub.models.cuisine import DRINK, UNKNOWN_FOOD, CuisineConfig
 from chew_hub.models.feature_extraction import Features, Span
 from chew_hub.pipelines.base import Option
 from chew_hub.pipelines.corrections import Marked, Vocabulary
 from chew_hub.pipelines.window_analysis import WindowAnalysis
 from chew_hub.pipelines.windows import WindowPipeline
+from chew_hub.readers.studies.wisdm import ACTIVITIES, FOODS
 from chew_hub.recording import Recording
 from chew_hub.result import (
     BITE,
-    MISSING,
     OTHER,
     Event,
     Parts,
@@ -40,6 +40,21 @@ from chew_hub.tasks.chinese_cuisine.takes import doubt_takes
 
 # Those by which a window's label rests on its neighbours.
 _JOINING_SETTINGS = ("neighbour_weight", "gate_switch_cost", "kind_switch_cost", "majority_windows")
+# What coders mark besides meals. Any other name is taken for a dish.
+_NO_DISHES = {
+    *ACTIVITIES.values(),
+    "smoking",
+    "vaping",
+    "talking",
+    "speech",
+    "phone",
+    "rest",
+    "resting",
+    "idle",
+}
+_NO_DISHES = (_NO_DISHES | {"scratching", "cooking", "reading", "none", "not eating", "non-eating"}) - {
+    *FOODS.values()
+}
 
 
 class ChineseCuisineAnalysis(WindowAnalysis):
@@ -89,11 +104,13 @@ class ChineseCuisineAnalysis(WindowAnalysis):
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return replace(super().vocabulary, events=[BITE], takes_new_runs=True)
+        synonyms = {"eating": UNKNOWN_FOOD, "drinking": DRINK}
+        return replace(
+            super().vocabulary, events=[BITE], takes_new_runs=True, synonyms=synonyms, refused=_NO_DISHES
+        )
 
     def replay(self, result: Result, marked: Marked) -> tuple[Parts, list[Stretch]]:
-        dishes = sorted({run.label for run in marked.runs} - {UNKNOWN_FOOD, MISSING, OTHER})
-        self.use_labels([*self.config.kinds, *dishes, OTHER])
+        self.use_labels([*self.config.kinds, *self.vocabulary.new_in(marked.runs), OTHER])
         self.config.knows_bites |= bool(marked.events)
         return super().replay(result, marked)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from chew_hub.marks import labelled_runs, marks_in
 from chew_hub.measures import (
     CHEW_COUNT,
     CHEWING_RATE,
@@ -12,13 +13,19 @@ from chew_hub.measures import (
     Measure,
     counted,
     duration,
+    labelled,
     total,
 )
 from chew_hub.pipelines.base import RecordingPipeline
 from chew_hub.recording import Recording
-from chew_hub.result import MEAL, Result, Stretch
+from chew_hub.result import MEAL, MISSING, Result, Stretch
 from chew_hub.task import Demo, Task
 from chew_hub.tasks.oco_chewing.pipeline import OcoChewingPipeline
+
+
+def _seen_of_meals(result: Result) -> list[Stretch]:
+    marks = (mark for mark in marks_in(result) if mark.label in (MEAL, MISSING))
+    return labelled(labelled_runs(marks, result["summary"]["duration_s"]), MEAL)
 
 
 class OcoChewing(Task):
@@ -27,9 +34,7 @@ class OcoChewing(Task):
     name, pipeline_class = "oco-chewing", OcoChewingPipeline
     builders: ClassVar = {"study": "ocosense", "simulated": "simulated-ocosense"}
     own_measures = (
-        total(
-            "eating_s", SECONDS, "Time in meals, with their pauses.", "Eating", lambda r: r["segments"], MEAL
-        ),
+        total("eating_s", SECONDS, "Time in meals, with their pauses.", "Eating", _seen_of_meals, MEAL),
         CHEWING_TIME,
         CHEW_COUNT,
         CHEWING_RATE,
