@@ -127,7 +127,7 @@ def own_outputs(folder: Path) -> set[Path]:
         if path.name in (*claimed, _LOCK, CALIBRATIONS)
         or path.name.startswith(_MARKER)
         or (path / RECORD).exists()
-        or (EARLIER_FOLDER.fullmatch(path.name) and path.is_dir())
+        or (EARLIER_FOLDER.fullmatch(path.name) and (path / "report.html").exists())
     }
 
 

@@ -31,7 +31,7 @@ _AGREEMENT = ("n", "mean_labelled", "mean_found", "lower_limit", "upper_limit", 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recipe_arguments(parser)
-    parser.add_argument("--model", help="score this checkpoint, untrained: a folder, a Hub name or `bundled`")
+    parser.add_argument("--model", help="score this checkpoint as it is: a folder, a Hub name or `bundled`")
     parser.add_argument(
         "--test-people", metavar="NAME,NAME", help="test on just these; `paper` is the speech paper's five"
     )
