@@ -99,9 +99,14 @@ class Measure:
         return format(value, ".0%" if self.unit == SHARE else "," if isinstance(value, int) else ",.2f")
 
 
+def table_keys(measures: Iterable[Measure]) -> list[str]:
+    """Of the summary's values that are tables of their own."""
+    return [measure.key for measure in measures if measure.unit == ROWS]
+
+
 def tables_in(result: Result, measures: Iterable[Measure]) -> dict[str, list[Row]]:
-    """By key, the summary's values that are tables of their own."""
-    return {measure.key: result["summary"][measure.key] for measure in measures if measure.unit == ROWS}
+    """Those values, by key."""
+    return {key: result["summary"][key] for key in table_keys(measures)}
 
 
 def duration(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """What a pipeline returns: plain, JSON-ready values. Times are seconds from the first sample."""
 
+from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict
 
 CHEWING, MEAL, SPEECH, OTHER, MISSING = "chewing", "meal", "speech", "other", "missing"
@@ -107,6 +108,6 @@ def stretch(start: float, end: float, label: str) -> Stretch:
     return {"start": rounded(start), "end": rounded(end), "label": str(label)}
 
 
-def middle(part: Stretch) -> float:
+def middle(part: Mapping[str, Any]) -> float:
     """The time halfway through, in seconds."""
     return (part["start"] + part["end"]) / 2

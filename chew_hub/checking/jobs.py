@@ -49,13 +49,9 @@ class CheckingJob(Job):
 
     tolerance_s: float | None = None
 
-    def coded(self) -> tuple[Recording, Coding | None]:
+    def labelled(self) -> Recording:
         """The prepared recording, with the user's labels."""
-        entry, vocabulary = self.entry, self.checkpoint.pipe.analysis(**self.own_options).vocabulary
-        recording = self.prepared(entry.read_labelled())
-        return recording, Coding.of(
-            recording, entry.label, bool(entry.cells.get("text")), entry.has_track, vocabulary
-        )
+        return self.prepared(self.entry.read_labelled())
 
     @property
     def own_options(self) -> dict[str, Any]:
@@ -65,15 +61,14 @@ class CheckingJob(Job):
         return {name: value for name, value in wanted.items() if name in known} | dict(self.options)
 
     def work(self) -> Done:
-        (recording, coding), pipe, options = self.coded(), self.checkpoint.pipe, self.own_options
-        if not coding:
+        entry, pipe, options = self.entry, self.checkpoint.pipe, self.own_options
+        recording, vocabulary = self.labelled(), pipe.analysis(**options).vocabulary
+        text = entry.cells.get("text") or ""
+        if not (coding := Coding.of(recording, entry.label, bool(text), entry.has_track, vocabulary)):
             return Done(self)
         result = pipe.analyse_prepared(recording, **options)
-        text = self.entry.cells.get("text") or "" if "text" in result else ""
+        text = text if "text" in result else ""
         made = compare(pipe, options, result, recording, coding, text, self.tolerance_s)
-        findable = {RUNS, SPEECH, *pipe.analysis(**options).vocabulary.events}
-        return (
-            Done(self, without_words(result), made)
-            if text or made.meals or made.coded & findable
-            else Done(self)
-        )
+        if not (text or made.meals or made.coded & {RUNS, SPEECH, *vocabulary.events}):
+            return Done(self)
+        return Done(self, without_words(result), made)

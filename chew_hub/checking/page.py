@@ -28,15 +28,12 @@ def _figure(value: float | None, measure: Measure | None = None, sign: str = "")
     """A score; or an amount of `measure`, which may be negative."""
     if value is None:
         return "\N{EN DASH}"
-    form = (
-        ".3f"
-        if not measure
-        else ".1%"
-        if measure.unit == SHARE
-        else ",.2f"
-        if "/" in measure.unit
-        else ",.1f"
-    )
+    if not measure:
+        form = ".3f"
+    elif measure.unit == SHARE:
+        form = ".1%"
+    else:
+        form = ",.2f" if "/" in measure.unit else ",.1f"
     text = format(value, f"{sign}z{form}") + " s" * bool(measure and measure.unit == SECONDS)
     return text.replace("-", "\N{MINUS SIGN}")
 
@@ -57,7 +54,7 @@ def _write_reports(
     for outcome in worst:
         job = outcome.job
         assert isinstance(job, CheckingJob) and outcome.result
-        name, recording = f"{free_name(folder_name(job.entry), taken)}.html", job.coded()[0]
+        name, recording = f"{free_name(folder_name(job.entry), taken)}.html", job.labelled()
         if job.entry.label:
             marks = blanks(recording.intervals, recording.duration_s, job.entry.label)
             recording = replace(recording, intervals=(*recording.intervals, *marks))

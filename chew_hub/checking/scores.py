@@ -12,7 +12,7 @@ from chew_hub.checking.comparison import Comparison
 from chew_hub.measures import Measure, Row
 from chew_hub.metrics.agreement import agreement
 from chew_hub.metrics.counts import Scores, error_rate, joined_scores, scores_alone, window_scores
-from chew_hub.metrics.events import EventCounts
+from chew_hub.metrics.events import EventCounts, count_error
 from chew_hub.result import MEAL
 from chew_hub.task import Task
 from chew_hub.training.tables import with_quartiles
@@ -34,9 +34,7 @@ def scores_of(comparisons: Sequence[Comparison]) -> Scores:
     }
     scores["event_confusion"] = events["confusion"]
     for label in counts.wanted:
-        own = [one.events for one in comparisons if one.events.wanted[label]]
-        errors = [abs(one.found[label] / one.wanted[label] - 1) for one in own]
-        scores[f"{label}_count_error"] = float(np.mean(errors))
+        scores[f"{label}_count_error"] = count_error((own.events for own in comparisons), label)
     if meals := [own.meals for own in comparisons if own.meals]:
         scores = _with_meals(scores, meals)
     texts = [[text.casefold() for text in own.texts] for own in comparisons if own.texts[0]]

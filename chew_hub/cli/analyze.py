@@ -22,7 +22,7 @@ from chew_hub.cli.common import (
 from chew_hub.cohort.analysing import analyse_cohort
 from chew_hub.cohort.checkpoints import Checkpoint, located
 from chew_hub.cohort.inputs import entries_of, is_mistyped
-from chew_hub.cohort.jobs import Done, Job
+from chew_hub.cohort.jobs import Done, Job, provenance
 from chew_hub.cohort.records import Record, records_in
 from chew_hub.readers.labels.tracks import TRACK
 from chew_hub.readers.studies.discovery import other_files
@@ -146,8 +146,8 @@ def _into_folder(
         if not results.finish(done, others, own_options.get("transcribe", True)):
             complain(_UNCHANGED.format(options.out))
             return done
-        whole = Job(0, Entry(Path(), "", input_cells(options)), base, own_options)
-        write_cohort(results, whole.provenance(timezone=options.timezone), group_by)
+        run = provenance(base, input_cells(options), own_options | {"timezone": options.timezone})
+        write_cohort(results, run, group_by)
     for remark in results.remarks:
         complain(remark)
     failed, skipped = sum(bool(one.error) for one in done), sum(one.was_skipped for one in done)

@@ -13,7 +13,7 @@ from chew_hub.cli.recipes import SIMULATED, chosen_study, corrected_folder, test
 from chew_hub.cohort.analysing import analyse_cohort
 from chew_hub.cohort.checkpoints import Checkpoint, located
 from chew_hub.cohort.inputs import corrected_entries
-from chew_hub.cohort.jobs import Done, Job, without_parts
+from chew_hub.cohort.jobs import Done, provenance, without_parts
 from chew_hub.pipelines.corrections import new_labels_note
 from chew_hub.readers.studies.discovery import find_recordings
 from chew_hub.readers.studies.entry import Entry, metadata_in
@@ -87,9 +87,7 @@ def check(options: argparse.Namespace, scratch: Path) -> tuple[str, dict[str, An
     sources = (entry.cells["source"] if isinstance(entry, RowEntry) else "real" for entry in own)
     data = " and ".join(sorted({*sources}))
     if options.out:
-        run = Job(0, Entry(Path(), "", input_cells(options)), base, own_options).provenance(
-            tolerance_s=options.tolerance_s
-        )
+        run = provenance(base, input_cells(options), own_options | {"tolerance_s": options.tolerance_s})
         facts = {name: getattr(options, name) for name in ("tolerance_s", "with_sound")}
         write_check(
             options.out,

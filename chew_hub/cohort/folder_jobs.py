@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chew_hub.cohort.jobs import Done, Job, without_parts
+from chew_hub.cohort.jobs import Done, Job, provenance, without_parts
 from chew_hub.cohort.keys import reading_of
 from chew_hub.cohort.records import Record
 from chew_hub.digests import code_digest, digest_of, file_digest
@@ -78,7 +78,7 @@ class FolderJob(Job):
         code = code_digest(__name__, type(TASKS[checkpoint.task]).__module__)
         labels = entry.label_file and entry.label_file.is_file() and file_digest(entry.label_file)
         shown = (
-            self.provenance(timezone=self.timezone),
+            self._provenance(),
             entry.name,
             entry.cells.get("date"),
             self.with_sound,
@@ -86,6 +86,10 @@ class FolderJob(Job):
             self._calibration(),
         )
         return {"analysis": digest_of(*analysis), "outputs": digest_of(code, labels, *shown)}
+
+    def _provenance(self) -> dict[str, str]:
+        cells = self.entry.reading_options | self.entry.call_options
+        return provenance(self.checkpoint, cells, {**self.options, "timezone": self.timezone})
 
     def _calibration(self) -> str:
         own, home = Path(self.checkpoint.model or ""), self.record.folder.parent / CALIBRATIONS
@@ -115,7 +119,7 @@ class FolderJob(Job):
         days = by_day(result, clock := Clock.of(recording.start_time, self.timezone))
         if "date" in self.entry.cells and len(days) == 1:
             days = {self.entry.cells["date"]: days.popitem()[1]}
-        run = self.provenance(timezone=self.timezone) | {
+        run = self._provenance() | {
             "recording": self.entry.name,
             "start_time": clock.stamp(0),
             "days": days,

@@ -40,19 +40,6 @@ class Job:
         recording = recording.with_notes(*filter(None, [self.note]))
         return self.checkpoint.pipe.preprocess(recording, **self.entry.call_options)
 
-    def provenance(self, **more: Any) -> dict[str, str]:
-        """The version, the checkpoint, and the options that were given, with only the names of any paths."""
-
-        def short(value: Any) -> str:
-            return (
-                ",".join(map(short, value)) if isinstance(value, list) else str(getattr(value, "name", value))
-            )
-
-        reading = self.entry.reading_options | self.entry.call_options
-        given = {"task": self.checkpoint.task, **reading, **self.options, **more}
-        options = " ".join(f"{name}={short(value)}" for name, value in given.items() if value is not None)
-        return {"version": VERSION, "checkpoint": self.checkpoint.name, "options": options}
-
 
 @dataclass(frozen=True)
 class Done:
@@ -74,6 +61,22 @@ class Done:
         entry, name = self.job.entry, re.escape(self.job.entry.name.partition(" + ")[0])
         is_named = entry.is_calibration or re.search(rf"(?<![\w-]){name}(:|,| \+| is | has )", self.error)
         return self.error if is_named else f"{entry.name}: {self.error}"
+
+
+def provenance(
+    checkpoint: Checkpoint, cells: Mapping[str, Any], options: Mapping[str, Any]
+) -> dict[str, str]:
+    """The version, the checkpoint, and the options that were given, with only the names of any paths.
+
+    `cells` are the input options: a recording's, or a whole run's.
+    """
+
+    def short(value: Any) -> str:
+        return ",".join(map(short, value)) if isinstance(value, list) else str(getattr(value, "name", value))
+
+    given = {"task": checkpoint.task, **cells, **options}
+    text = " ".join(f"{name}={short(value)}" for name, value in given.items() if value is not None)
+    return {"version": VERSION, "checkpoint": checkpoint.name, "options": text}
 
 
 def without_parts(result: Result) -> Result:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from chew_hub.cohort.groups import Groups, fair_column
 from chew_hub.cohort.records import Record
 from chew_hub.cohort.results import LEDGER, MIXED, ResultsFolder
-from chew_hub.measures import ROWS, TEXT, Row, tables_in
+from chew_hub.measures import TEXT, Row, table_keys, tables_in
 from chew_hub.readers.studies.entry import Entry
 from chew_hub.readers.studies.metadata import column_name
 from chew_hub.readers.studies.people import with_people
@@ -25,7 +25,7 @@ _FACTS = ("recording", "recordings", "start_time", "calibrated", "corrected", "t
 
 
 def _table_names(task: Task) -> list[str]:
-    return [*_TABLES, *(measure.key for measure in task.measures if measure.unit == ROWS)]
+    return [*_TABLES, *table_keys(task.measures)]
 
 
 def cohort_files(task: Task, is_grouped: bool) -> list[str]:

@@ -9,6 +9,7 @@ import scipy
 from chew_hub.decoding.chews import Peak
 from chew_hub.decoding.cycles import TRACE_RATE
 from chew_hub.decoding.timeline import Timeline
+from chew_hub.marks import cells_at
 from chew_hub.result import MISSING, OTHER
 
 # A model learns a bite as a bump of about this many seconds each way.
@@ -51,7 +52,7 @@ def find_bites(timeline: Timeline, track: np.ndarray, settings: BiteSettings) ->
         wlen=round(grid.window_s * TRACE_RATE),
     )
     times, edges = grid.first * grid.hop_s + peaks / TRACE_RATE, grid.edges
-    labels = timeline.labels[(np.searchsorted(edges, times, "right") - 1).clip(0, len(grid) - 1)]
+    labels = timeline.labels[cells_at(edges, times)]
     kept = ~np.isin(labels, [OTHER, MISSING]) & (times < edges[-1])
     halves = np.minimum(settings.bite_length_s / 2, np.minimum(times, grid.duration_s - times))
     columns = (times, halves, np.full(len(times), gap_s), found["peak_heights"], labels)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chew_hub.metrics.counts import confusion, label_scores
+from chew_hub.result import middle
 
 # Seconds by which a labelled interval is widened. Any other event is allowed what a chew is.
 ALLOWANCES_S = {"chew": 0.05, "swallow": 0.01}
@@ -53,10 +54,6 @@ def metronome(duration_s: float, period_s: float, label: str) -> list[dict[str, 
     ]
 
 
-def _middle(event: Event) -> float:
-    return (event["start"] + event["end"]) / 2
-
-
 @dataclass
 class EventCounts:
     """What event scores are made from, over any number of recordings. `pairs` count (labelled, found)."""
@@ -75,9 +72,7 @@ class EventCounts:
         for label in counts.wanted:
             own = ([event for event in side if event["label"] == label] for side in (predicted, labelled))
             counts.hits[label] = len(pairs if is_one_kind else match_events(*own))
-        counts.errors_s = [
-            abs(_middle(predicted[guess]) - _middle(labelled[truth])) for guess, truth in pairs
-        ]
+        counts.errors_s = [abs(middle(predicted[guess]) - middle(labelled[truth])) for guess, truth in pairs]
         named = {truth: predicted[guess]["label"] for guess, truth in pairs}
         counts.pairs.update((e["label"], named.get(index, NO_EVENT)) for index, e in enumerate(labelled))
         counts.pairs.update(
@@ -106,3 +101,10 @@ class EventCounts:
             "timing_error_s": float(np.median(self.errors_s)) if self.errors_s else None,
             "confusion": confusion(self.pairs, [*labels, NO_EVENT], columns),
         }
+
+
+def count_error(recordings: Iterable[EventCounts], label: str) -> float:
+    """The mean size of the error in count, as a share of the labelled one, where there are any labelled."""
+    return float(
+        np.mean([abs(own.found[label] / own.wanted[label] - 1) for own in recordings if own.wanted[label]])
+    )

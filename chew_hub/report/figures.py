@@ -33,7 +33,7 @@ _PALETTE = (
 )
 _FIXED = {"left": 0, "right": 1, "chewing": 2, "chew": 2, "speech": 0, "word": 0, "swallow": 5, "meal": 1}
 _FIXED |= {"utensil_food": 0, "hand_food": 1, "drink": 4, "unknown_food": 3, "bite": 5}
-_FINEST_STEPS = 2000
+PANELS_IN_A_ROW, _FINEST_STEPS = 3, 2000
 _STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 172800)
 
 
@@ -130,3 +130,14 @@ def time_axis(axes: Any, clock: Clock, start_s: float, end_s: float, ticks: int 
     axes.set_xticks(times, names)
     axes.set_xlim(start_s, end_s)
     axes.set_xlabel(clock.caption, fontsize=9)
+
+
+def panels_of(count: int, height: float, left: float, **grid: Any) -> tuple[Plot, list[Any]]:
+    """Rows of `height` inches, with their titles and axes. `grid` is for matplotlib's GridSpec."""
+    columns = min(PANELS_IN_A_ROW, max(1, count))
+    rows = max(1, -(-count // columns))
+    figure = Plot(rows * height, left, top=0.35)
+    panels = figure.subplots(rows, columns, squeeze=False, gridspec_kw=grid).ravel()
+    for axes in panels[count:]:
+        axes.remove()
+    return figure, [*map(plain, panels[:count])]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from chew_hub.marks import marks_in
-from chew_hub.measures import ROWS, tables_in
+from chew_hub.measures import table_keys, tables_in
 from chew_hub.readers.labels.tracks import TRACK, Track, has_edits
 from chew_hub.recording import Recording
 from chew_hub.report.clock import Clock
@@ -28,7 +28,7 @@ PROVENANCE = ("version", "checkpoint", "options")
 
 def output_names(task: Task) -> list[str]:
     """Of the files that every recording has, besides its track."""
-    tables = (*_TABLES, *(measure.key for measure in task.measures if measure.unit == ROWS))
+    tables = (*_TABLES, *table_keys(task.measures))
     return [RESULT, PAGE, *(f"{name}.csv" for name in tables)]
 
 

@@ -79,6 +79,7 @@ def recording_page(
     `found` is the model's own result, where `result` is a correction of it.
     """
     task, summary = task_of(result), result["summary"]
+    found = found and task.shown(found)
     result, clock = task.shown(result), Clock.of(recording.start_time if recording else None, timezone)
     timeline, row = plots.timeline_under(outline := outline_of(recording), result, clock), task.row(result)
     gaps = f"; {duration(summary['missing_s'])} of the recording is missing" * (summary["missing_s"] >= 1)
@@ -88,7 +89,7 @@ def recording_page(
         scripts=scripts(),
         overview=timeline.subplotpars,
         correction=result.get("corrected"),
-        uncorrected=found and task.answer(task.shown(found)),
+        uncorrected=found and task.answer(found),
         title=title,
         answer=f"{task.answer(result)}{gaps}." if has_signal else "The recording holds no usable signal.",
         model=result["model"],
@@ -104,7 +105,7 @@ def recording_page(
         notes=dict.fromkeys([*summary["notes"], *(recording.notes if recording else ())]),
         run=run,
     )
-    marks = {MODEL: marks_in(task.shown(found) if found else result)}
+    marks = {MODEL: marks_in(found or result)}
     if "corrected" in result:
         marks = (marks if found else {}) | {"corrected": marks_in(result)}
     if recording and recording.intervals:

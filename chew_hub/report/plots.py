@@ -14,6 +14,7 @@ from chew_hub.report.clock import Clock
 from chew_hub.report.figures import (
     GAP,
     INK,
+    PANELS_IN_A_ROW,
     Plot,
     as_typed,
     clipped,
@@ -21,6 +22,7 @@ from chew_hub.report.figures import (
     draw_stretches,
     margin_for,
     name_rows,
+    panels_of,
     plain,
     plotted_unit,
     time_axis,
@@ -100,27 +102,23 @@ def plot_chewing_rate(
         for number, meal in enumerate(meals, 1)
     ]
     meals = meals or [{**stretch(0, result["summary"]["duration_s"], "")}]
-    columns = min(3, len(meals))
-    rows = -(-len(meals) // columns)
-    figure = Plot(2.2 * rows, 0.9, top=0.35)
-    panels = figure.subplots(rows, columns, squeeze=False, gridspec_kw={"hspace": 0.65}).ravel()
+    columns = min(PANELS_IN_A_ROW, len(meals))
+    figure, panels = panels_of(len(meals), 2.2, 0.9, hspace=0.65)
     chews = np.array([middle(event) for event in labelled(result["events"], CHEW)])
     cycles, ends = np.diff(chews), chews[1:]
     cycles, ends = cycles[cycles < _LONGEST_CYCLE_S], ends[cycles < _LONGEST_CYCLE_S]
     elapsed, clock = np.concatenate([[0], cycles.cumsum()]), _clock(recording, timezone)
-    for number, (axes, meal) in enumerate(zip(panels, meals, strict=False)):
+    for number, (axes, meal) in enumerate(zip(panels, meals, strict=True)):
         times = np.linspace(meal["start"], meal["end"], 200)
         first, last = (np.searchsorted(ends, times + side * _RATE_WINDOW_S / 2) for side in (-1, 1))
         rates = np.where(
             last - first >= 3, (last - first) / (elapsed[last] - elapsed[first]).clip(1e-9), np.nan
         )
-        plain(axes).plot(times, rates, color=colour("chewing"))
+        axes.plot(times, rates, color=colour("chewing"))
         axes.set_ylim(0, max(3, 1.1 * np.nan_to_num(rates).max()))
         axes.set_title(titles[number] if titles else "", fontsize=9)
         axes.set_ylabel("" if number % columns else "chews a second", fontsize=9)
         time_axis(axes, clock, meal["start"], meal["end"], 8 // columns + 1)
-    for axes in panels[len(meals) :]:
-        axes.remove()
     return figure
 
 

@@ -7,22 +7,22 @@ import numpy as np
 
 from chew_hub.measures import SECONDS, Measure, Row
 from chew_hub.metrics.agreement import margin_of_mean
-from chew_hub.report.figures import INK, Plot, clipped, colour, margin_for, name_rows, plain, plotted_unit
+from chew_hub.report.figures import (
+    INK,
+    PANELS_IN_A_ROW,
+    Plot,
+    clipped,
+    colour,
+    margin_for,
+    name_rows,
+    panels_of,
+    plotted_unit,
+)
 
-_COLUMNS = 3
 
-
-def _panels(count: int, height: float, left: float, **grid: Any) -> tuple[Plot, list[Any]]:
-    """Up to three in a row, each `height` inches high."""
-    columns = min(_COLUMNS, max(1, count))
-    rows = max(1, -(-count // columns))
-    figure = Plot(rows * (height + 0.95), left, top=0.35)
-    panels = figure.subplots(
-        rows, columns, squeeze=False, gridspec_kw={"hspace": 0.9 / height, **grid}
-    ).ravel()
-    for axes in panels[count:]:
-        axes.remove()
-    return figure, [*map(plain, panels[:count])]
+def _panels(count: int, height: float, left: float, wspace: float) -> tuple[Plot, list[Any]]:
+    """Each `height` inches high, without its title and its axis."""
+    return panels_of(count, height + 0.95, left, hspace=0.9 / height, wspace=wspace)
 
 
 def plot_groups(groups: Sequence[str], people: Sequence[Row], measures: Mapping[str, Measure]) -> Plot:
@@ -43,7 +43,7 @@ def plot_groups(groups: Sequence[str], people: Sequence[Row], measures: Mapping[
                 axes.errorbar(
                     np.mean(values), row + 0.2, xerr=margin, fmt="D", markersize=4, color=INK, capsize=3
                 )
-        name_rows(axes, names if number % _COLUMNS == 0 else [""] * len(names))
+        name_rows(axes, names if number % PANELS_IN_A_ROW == 0 else [""] * len(names))
         axes.set_xlim(left=0)
         axes.set_title(measure.title + unit + " per recording" * (column != measure.key), fontsize=9)
     return figure

@@ -1,6 +1,8 @@
 """A pretrained recogniser that is never trained, and so may be fetched by name instead of being saved."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -27,6 +29,11 @@ class RecogniserConfig(SpeechEatingConfig):
     recogniser_revision: str = "main"
     language: str = ""
     has_whisper: bool = False
+
+
+def revision_of(name: str) -> str:
+    """The default recogniser is pinned."""
+    return RECOGNISER_REVISION if name == RECOGNISER else "main"
 
 
 def is_ctc_model(stored: Any) -> bool:
@@ -63,6 +70,17 @@ class ModelWithRecogniser(SpeechEatingModel):
                 self.recogniser = recogniser.to(self.device, self.dtype).requires_grad_(False)
             config.encoder = recogniser.config.to_diff_dict()
         return self.recogniser
+
+    @contextmanager
+    def recogniser_set_aside(self) -> Iterator[None]:
+        """For training: Trainer's checkpoints need not hold the recogniser, which does not change."""
+        config = self.config
+        held = self.recogniser, config.encoder, config.recogniser
+        self.recogniser, config.encoder, config.recogniser = None, None, ""
+        try:
+            yield
+        finally:
+            self.recogniser, config.encoder, config.recogniser = held
 
     def save_pretrained(
         self, folder: str | os.PathLike[str], with_recogniser: bool = True, **kwargs: Any

@@ -10,8 +10,7 @@ import numpy as np
 from chew_hub.marks import runs_in
 from chew_hub.measures import labelled
 from chew_hub.metrics.counts import joined_scores, scores_alone
-from chew_hub.metrics.event_f1 import EventF1
-from chew_hub.metrics.events import metronome
+from chew_hub.metrics.events import EventCounts, count_error, metronome
 from chew_hub.result import BITE, MISSING, Stretch, middle, stretch
 from chew_hub.task import pipeline_for
 from chew_hub.training.study_recipe import Outcome, StudyRecipe
@@ -60,11 +59,9 @@ class BiteScoredRecipe(StudyRecipe):
             scores |= scores_alone(Counter(zip(windows[0], alone, strict=True)))
         if not pairs:
             return scores
-        bites = EventF1().compute(
-            references=[own for own, _ in pairs], predictions=[found for _, found in pairs]
-        )
-        errors = [abs(len(found) / len(own) - 1) for own, found in pairs]
-        return joined_scores(scores, bites) | {"bite_count_error": float(np.mean(errors))}
+        counts = [EventCounts.of(found, own) for own, found in pairs]
+        bites = EventCounts.joined(counts).scores()
+        return joined_scores(scores, bites) | {"bite_count_error": count_error(counts, BITE)}
 
     def guess(self, seen: list[Any], truth: list[Any]) -> list[Any]:
         commonest = Counter(label for item in seen for label in item["windows"]).most_common(1) or [

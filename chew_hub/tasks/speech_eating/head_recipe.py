@@ -7,7 +7,7 @@ from transformers import set_seed
 
 from chew_hub.models.event_head import EventHeadConfig, EventHeadForSpeechEating
 from chew_hub.models.speech import SpeechEatingFeatureExtractor
-from chew_hub.models.speech.recogniser import RECOGNISER, RECOGNISER_REVISION
+from chew_hub.models.speech.recogniser import RECOGNISER, revision_of
 from chew_hub.models.speech.whisper import load_whisper
 from chew_hub.result import SWALLOW
 from chew_hub.task import CHECKPOINTS
@@ -53,14 +53,11 @@ class HeadRecipe(SpeechRecipe):
             trained_on += f"; before that, {model.config.trained_on}"
         model.config.trained_on = trained_on
         config = self._with_recogniser(model).config
-        # Trainer's checkpoints need not hold the recogniser, which does not change.
-        kept = model.recogniser, config.encoder, config.recogniser
-        model.recogniser, config.encoder, config.recogniser = None, None, ""
         examples = Examples(
             Excerpts(corpus, self.labels == "weak", self.window_s), self.clips, config, self.seed
         )
-        fit_head(model, examples, self.epochs, self.learning_rate, self.seed)
-        model.recogniser, config.encoder, config.recogniser = kept
+        with model.recogniser_set_aside():
+            fit_head(model, examples, self.epochs, self.learning_rate, self.seed)
         if self.labels == "weak" or not all(clip.is_timed for clip in corpus.clips):
             model.config.update({"event_pooling_s": 0.4, "event_dip": 0.2})
         model.config.swallows_hold = SWALLOW in corpus.events and "real" in sources_of(study)
@@ -74,8 +71,7 @@ class HeadRecipe(SpeechRecipe):
         if not self.recogniser:
             model.recogniser, config.encoder, config.recogniser, config.has_whisper = None, None, "", False
         elif self.recogniser != "own":
-            revision = RECOGNISER_REVISION if self.recogniser == RECOGNISER else "main"
-            model.use_recogniser(self.recogniser, revision, self.language)
+            model.use_recogniser(self.recogniser, revision_of(self.recogniser), self.language)
         if config.has_whisper:
             load_whisper(config.recogniser, model.device, revision=config.recogniser_revision)
         model.fetch_recogniser()

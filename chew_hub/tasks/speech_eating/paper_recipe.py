@@ -14,7 +14,7 @@ from chew_hub.models.frozen_ctc import FrozenCtcForSpeechEating
 from chew_hub.models.joint_ctc import JointCtcForSpeechEating
 from chew_hub.models.speech import SpeechEatingFeatureExtractor, SpeechEatingModel
 from chew_hub.models.speech.encoder import has_fast_bfloat16
-from chew_hub.models.speech.recogniser import RECOGNISER, RECOGNISER_REVISION
+from chew_hub.models.speech.recogniser import RECOGNISER, revision_of
 from chew_hub.result import CHEW, SWALLOW
 from chew_hub.simulation.clips import Clip
 from chew_hub.tasks.speech_eating.scoring import SpeechRecipe
@@ -169,9 +169,8 @@ class JointCtcRecipe(SpeechRecipe):
         if self.start:
             model = FrozenCtcForSpeechEating.from_pretrained(self.start).with_labels(labels)
         else:
-            revision = RECOGNISER_REVISION if self.encoder == RECOGNISER else "main"
             model = FrozenCtcForSpeechEating.from_encoder(
-                self.encoder, revision, id2label=dict(enumerate(labels))
+                self.encoder, revision_of(self.encoder), id2label=dict(enumerate(labels))
             )
             if Path(self.encoder).exists():  # Nobody else can fetch it, so the checkpoint must hold it.
                 model.config.recogniser = ""

@@ -133,9 +133,6 @@ def fit_heads(
     seed: int,
 ) -> None:
     """Trains in place on a cosine schedule."""
-    # Trainer's checkpoints need not hold the encoder, which does not change.
-    held = model.recogniser, model.config.encoder, model.config.recogniser
-    model.recogniser, model.config.encoder, model.config.recogniser = None, None, ""
     rates = {"kept": learning_rate * _KEPT_HEAD_RATE, "added": learning_rate}
     groups: list[dict[str, Any]] = [
         {"params": model.events.parameters()},
@@ -144,7 +141,7 @@ def fit_heads(
             for n, head in model.characters.items()
         ),
     ]
-    try:
+    with model.recogniser_set_aside():
         run_trainer(
             model,
             examples,
@@ -160,5 +157,3 @@ def fit_heads(
             seed=seed,
             **ONE_CYCLE,
         )
-    finally:
-        model.recogniser, model.config.encoder, model.config.recogniser = held
